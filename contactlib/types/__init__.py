@@ -1,0 +1,1 @@
+"""The objects that flow through the library. NumPy only."""

@@ -1,0 +1,80 @@
+"""A multiple sequence alignment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactlib.types.alphabet import SYMBOLS, clean_sequence, encode
+from contactlib.types.errors import ContactlibError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Alignment:
+    """Homologues of a query, one column for each of its residues.
+
+    Attributes
+    ----------
+    query
+        The sequence whose contacts are wanted. It is row 0.
+    codes
+        (N, L) indices into ``ARNDCQEGHILKMFPSTWYV-``. Any other letter is stored as a gap.
+    name
+        What to call the protein in files and plots.
+
+    Examples
+    --------
+    >>> alignment = Alignment.from_rows(["MKVL", "MRV-"], name="toy")
+    >>> alignment
+    Alignment('toy', 2 rows x 4 columns)
+    >>> alignment.take_columns([1, 3]).rows
+    ['KL', 'R-']
+    """
+
+    query: str
+    codes: NDArray[np.uint8]
+    name: str = "query"
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[str], name: str = "query") -> Alignment:
+        """From rows of equal length, the first being the query, without gaps."""
+        if not rows or not rows[0].isalpha():
+            raise ContactlibError("the first row must be the query, in letters and without gaps")
+        if any(len(row) != len(rows[0]) for row in rows):
+            raise ContactlibError("the rows differ in length")
+        return cls(rows[0].upper(), encode("".join(rows).upper()).reshape(len(rows), -1), name)
+
+    @classmethod
+    def from_sequence(cls, sequence: str, name: str = "query") -> Alignment:
+        """The one-row alignment of a typed or pasted sequence."""
+        return cls.from_rows([clean_sequence(sequence)], name)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __repr__(self) -> str:
+        return f"Alignment({self.name!r}, {len(self):,} rows x {self.length} columns)"
+
+    @property
+    def length(self) -> int:
+        """L, the number of columns."""
+        return len(self.query)
+
+    @property
+    def rows(self) -> list[str]:
+        """The rows as text."""
+        letters = np.frombuffer(SYMBOLS.encode(), np.uint8)
+        return [self.query, *(row.tobytes().decode() for row in letters[self.codes[1:]])]
+
+    def take_columns(self, columns: Iterable[int]) -> Alignment:
+        """The given columns, counted from 0."""
+        index = list(columns)
+        return Alignment("".join(self.query[i] for i in index), self.codes.take(index, axis=1), self.name)
+
+    def subsample(self, n_rows: int, seed: int = 0) -> Alignment:
+        """The query and a random choice of other rows, ``n_rows`` in all. A larger sample contains a smaller one."""
+        others = 1 + np.random.default_rng(seed).permutation(len(self) - 1)[: max(n_rows - 1, 0)]
+        return Alignment(self.query, self.codes[np.r_[0, np.sort(others)]], self.name)

@@ -1,0 +1,15 @@
+"""The largest inputs that the library accepts."""
+
+from __future__ import annotations
+
+from contactlib.types.errors import ContactlibError
+
+MAX_LENGTH = 2_500
+MAX_ROWS = 2_000_000
+MAX_FILE_BYTES = 2 * 2**30
+
+
+def check_length(length: int) -> None:
+    """Refuse a chain that is too long to predict or fold."""
+    if length > MAX_LENGTH:
+        raise ContactlibError(f"{length:,} residues is past the limit of {MAX_LENGTH:,}: split the chain into domains")

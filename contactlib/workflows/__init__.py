@@ -1,0 +1,1 @@
+"""Methods put together: prediction, training and experiments."""
