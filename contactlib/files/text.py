@@ -45,16 +45,20 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def read_text(path: PathLike) -> str:
-    """A file's text, with no NUL bytes, and lines that end in a bare newline."""
-    content = read_bytes(path)
+    """A file's text, as `decode` gives it."""
     with naming(path):
-        if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise ContactlibError("the file is UTF-16: save it as UTF-8")
-        text = content.decode("utf-8-sig", errors="replace").replace("\0", "")
-        if re.search(r"[\x02-\x08\x0e-\x19\x1c-\x1f]", text[:4096]):
-            raise ContactlibError("the file is binary, not text (a gzip file needs a name that ends in .gz)")
-        if not text or text.isspace():
-            raise ContactlibError("the file is empty")
+        return decode(read_bytes(path))
+
+
+def decode(content: bytes) -> str:
+    """Text with no NUL bytes, whose lines end in a bare newline."""
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise ContactlibError("the file is UTF-16: save it as UTF-8")
+    text = content.decode("utf-8-sig", errors="replace").replace("\0", "")
+    if re.search(r"[\x02-\x08\x0e-\x19\x1c-\x1f]", text[:4096]):
+        raise ContactlibError("the file is binary, not text (a gzip file needs a name that ends in .gz)")
+    if not text or text.isspace():
+        raise ContactlibError("the file is empty")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

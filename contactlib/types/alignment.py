@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -57,6 +58,11 @@ class Alignment:
 
     def __repr__(self) -> str:
         return f"Alignment({self.name!r}, {len(self):,} rows x {self.length} columns)"
+
+    def _repr_html_(self) -> str:
+        shown = Alignment(self.query, self.codes[:8]).rows + ["..."] * (len(self) > 8)
+        lines = [repr(self), *(row if len(row) <= 80 else f"{row[:77]}..." for row in shown)]
+        return "<pre>" + html.escape("\n".join(lines)) + "</pre>"
 
     @property
     def length(self) -> int:

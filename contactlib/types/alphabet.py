@@ -14,12 +14,12 @@ SYMBOLS = AMINO_ACIDS + "-"
 GAP = 20
 N_STATES = 21
 
-_CODES = bytes(SYMBOLS.index(chr(byte)) if chr(byte) in SYMBOLS else GAP for byte in range(256))
+CODES = bytes(SYMBOLS.index(chr(byte)) if chr(byte) in SYMBOLS else GAP for byte in range(256))
 
 
 def encode(letters: str) -> NDArray[np.uint8]:
     """Upper-case letters as numbers from 0 to 20. Anything but the 20 amino acids counts as a gap."""
-    return np.frombuffer(bytearray(letters, "ascii").translate(_CODES), np.uint8)
+    return np.frombuffer(bytearray(letters, "ascii").translate(CODES), np.uint8)
 
 
 def clean_sequence(text: str) -> str:

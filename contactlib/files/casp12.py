@@ -1,0 +1,52 @@
+"""The 22 CASP12 free-modelling domains that we have, of the paper's 38."""
+
+from __future__ import annotations
+
+import csv
+from typing import NamedTuple
+
+from contactlib.files.corpus import find_corpus, read_corpus
+from contactlib.files.downloads import fetch
+from contactlib.files.locations import DATA, PROTEINS
+from contactlib.files.structures import read_structure
+from contactlib.types.alignment import Alignment
+from contactlib.types.errors import ContactlibError
+from contactlib.types.structure import Structure
+
+
+class Domain(NamedTuple):
+    """Residues ``first`` to ``last`` of a target, counted from 1."""
+
+    name: str
+    first: int
+    last: int
+    target_sequence: str
+
+    @property
+    def sequence(self) -> str:
+        """The domain's span of the target."""
+        return self.target_sequence[self.first - 1 : self.last]
+
+    def native(self) -> Structure:
+        """The experimental structure, downloaded on first use."""
+        return read_structure(fetch(f"casp12/{self.name}.pdb"), self.sequence)
+
+    def alignment(self, packaged: bool = False) -> Alignment:
+        """From the corpus where it has one and ``packaged`` is false, else the package's, from Swiss-Prot alone."""
+        corpus = None if packaged else find_corpus()
+        folder = corpus if corpus and (corpus / "casp12.parquet").exists() else PROTEINS
+        return read_corpus("casp12", folder, [self.name])[0].alignment
+
+
+def domains() -> dict[str, Domain]:
+    """Every domain, by name."""
+    with (DATA / "casp12.csv").open() as file:
+        rows = list(csv.reader(file))[1:]
+    return {name: Domain(name, int(first), int(last), sequence) for name, first, last, sequence in rows}
+
+
+def casp12_domain(name: str) -> Domain:
+    """One domain, such as ``T0864-D1``."""
+    if name not in (known := domains()):
+        raise ContactlibError(f"unknown CASP12 domain {name!r}: choose from {', '.join(known)}")
+    return known[name]

@@ -1,0 +1,8 @@
+"""Where the package keeps its data."""
+
+from pathlib import Path
+
+DATA = Path(__file__).parents[1] / "data"
+PROTEINS = DATA / "proteins"
+WEIGHTS = DATA / "weights"
+RECORDED = DATA / "recorded"

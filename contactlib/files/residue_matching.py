@@ -1,0 +1,62 @@
+"""Which residue of a query each residue of a structure is."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MATCH, _MISMATCH, _UNKNOWN = 5.0, -3.0, 1.0
+_GAP, _GAP_AT_BREAK, _GAP_AS_NUMBERED, _EXTEND = 12.0, 2.0, 1.0, 0.01
+
+
+def match_residues(chain: str, query: str, missing: NDArray[np.int_]) -> tuple[NDArray[np.int_], float]:
+    """Local alignment in which skipping part of the query is cheap only where the chain is broken.
+
+    A general aligner cannot tell on which side of a missing loop a repeated letter belongs; the breaks can.
+
+    Parameters
+    ----------
+    missing
+        For each residue of the chain, 0 if it is bonded to the one before, else how many the numbering leaves
+        out before it (at least 1). The count only settles ties.
+
+    Returns
+    -------
+    (pairs, 2) positions in the chain and in the query, and the alignment's score.
+    """
+    letters, columns = np.array(list(query)), np.arange(len(query))
+    scores = np.zeros((len(chain), len(query)))  # the best alignment that ends by pairing r with q
+    sources = np.full((len(chain), len(query)), -1)  # the pair before it, as a flat index
+    above, above_row = np.full(len(query), -np.inf), np.zeros(len(query), int)  # best in each column so far
+    for r, letter in enumerate(chain):
+        best, source = np.zeros(len(query)), sources[r]
+        if r:
+            last, start = scores[r - 1], (r - 1) * len(query)
+            running = np.maximum.accumulate(last + _EXTEND * columns)
+            origin = np.maximum.accumulate(np.where(running == last + _EXTEND * columns, columns, 0))
+            moves = [
+                (1, last, start + columns),
+                (2, running - _EXTEND * columns - (_GAP_AT_BREAK if missing[r] else _GAP), start + origin),
+                (1, above - _GAP, above_row * len(query) + columns),  # the chain has residues that the query lacks
+            ]
+            if missing[r]:
+                moves.append((1 + missing[r], last - _GAP_AS_NUMBERED, start + columns))
+            for shift, value, where in moves:
+                better = np.flatnonzero(value[:-shift] > best[shift:])
+                best[better + shift], source[better + shift] = value[better], where[better]
+            above_row = np.where(last >= above, r - 1, above_row)
+            above = np.maximum(last, above) - _EXTEND
+        scores[r] = best + np.where((letters == "X") | (letter == "X"), _UNKNOWN, np.where(letters == letter, _MATCH, _MISMATCH))
+    path = [int(scores.argmax())]
+    while sources.flat[path[-1]] >= 0:
+        path.append(sources.flat[path[-1]])
+    pairs = np.stack(np.divmod(path[::-1], len(query)), 1)
+    return _with_mutated_ends(pairs, len(chain), len(query), missing), float(scores.max())
+
+
+def _with_mutated_ends(pairs: NDArray[np.int_], n_chain: int, n_query: int, missing: NDArray[np.int_]) -> NDArray[np.int_]:
+    """Local alignment drops a mutation in the last two places. Where chain and query end together, take it back."""
+    (r0, q0), (r1, q1) = pairs[0], pairs[-1]
+    before = r0 if r0 == q0 <= 2 and not missing[1 : r0 + 1].any() else 0
+    after = n_chain - 1 - r1 if n_chain - r1 == n_query - q1 <= 3 and not missing[r1 + 1 :].any() else 0
+    return np.concatenate([pairs[0] + np.arange(-before, 0)[:, None], pairs, pairs[-1] + np.arange(1, after + 1)[:, None]])

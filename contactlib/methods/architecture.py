@@ -1,0 +1,78 @@
+"""The settings that fix a network's shape."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from contactlib.methods.features import ALL_FEATURES
+from contactlib.types.errors import ContactlibError
+from contactlib.types.structure import CONTACT_DISTANCE
+
+DISTANCE_EDGES = (4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0, 16.0, 18.0, 20.0)
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """Which inputs a network reads, how large it is and what it predicts.
+
+    Attributes
+    ----------
+    kind
+        ``residual`` is the paper's network, ``patch`` its image-level rival and ``shallow`` a two-stage perceptron.
+    features
+        Groups from `contactlib.methods.features.ALL_FEATURES`.
+    layers_1d, width_1d, window_1d
+        The 1D residual network: convolutions, channels and window.
+    layers, width
+        The 3 x 3 convolutions of the 2D residual network at full resolution, and their channels.
+    coarse_layers, coarse_width
+        Further ones at half resolution, in the middle of the others.
+    dilations
+        Taken in turn by the blocks.
+    triangle_heads
+        If not 0, a `TriangleBlock` of this size follows each block at half resolution.
+    normalisation
+        See `contactlib.methods.layers.Norm`.
+    distance_edges
+        The limits, in Å, between the classes that a pair is sorted into. ``(8,)`` is the paper's logistic output.
+    geometry
+        Also predict backbone torsions and hydrogen bonds, for folding.
+    """
+
+    kind: str = "residual"
+    features: tuple[str, ...] = ALL_FEATURES
+    layers_1d: int = 6
+    width_1d: int = 64
+    window_1d: int = 15
+    layers: int = 4
+    width: int = 32
+    coarse_layers: int = 16
+    coarse_width: int = 64
+    dilations: tuple[int, ...] = (1, 2, 4)
+    triangle_heads: int = 16
+    normalisation: str = "none"
+    distance_edges: tuple[float, ...] = DISTANCE_EDGES
+    geometry: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("features", "dilations", "distance_edges"):  # JSON brings them back as lists
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+        rules = {
+            "kind must be residual, patch or shallow": self.kind in ("residual", "patch", "shallow"),
+            f"features must be among {', '.join(ALL_FEATURES)}": set(self.features) <= set(ALL_FEATURES),
+            "a block has two layers, so the numbers of layers must be even": all(
+                count >= 0 and count % 2 == 0 for count in (self.layers_1d, self.layers, self.coarse_layers)
+            ),
+            "widths must be positive": min(self.width_1d, self.width, self.coarse_width) > 0,
+            "window_1d must be odd": self.window_1d % 2 == 1,
+            "normalisation must be batch, protein or none": self.normalisation in ("batch", "protein", "none"),
+            "distance_edges must include 8": CONTACT_DISTANCE in self.distance_edges,
+        }
+        for rule, holds in rules.items():
+            if not holds:
+                raise ContactlibError(rule)
+
+    @property
+    def contact_bins(self) -> int:
+        """How many of the distance classes are contacts."""
+        return self.distance_edges.index(CONTACT_DISTANCE) + 1

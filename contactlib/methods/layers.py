@@ -1,0 +1,114 @@
+"""The pieces that the networks are made of.
+
+A ``mask`` is 1 at real positions and 0 at padding, with a channel axis of size 1, or None where nothing is padded.
+No layer lets padding reach a real position.
+"""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+def masked(x: Tensor, mask: Tensor | None) -> Tensor:
+    """Zero at the padding."""
+    return x if mask is None else x * mask
+
+
+class Norm(nn.Module):
+    """Standardise each channel over real positions, with no running averages.
+
+    Parameters
+    ----------
+    over
+        ``batch`` pools the minibatch's proteins, as in the paper; ``protein`` keeps them apart. The two agree when
+        predicting one protein. ``none`` does nothing, so that a pair's result does not shift with the chain's length.
+    """
+
+    def __init__(self, width: int, over: str) -> None:
+        super().__init__()
+        self.over = over
+        if over != "none":
+            self.weight = nn.Parameter(torch.ones(width))
+            self.bias = nn.Parameter(torch.zeros(width))
+
+    def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
+        if self.over == "none":
+            return x
+        if mask is None and (len(x) == 1 or self.over == "protein"):
+            return torch.group_norm(x, x.shape[1], self.weight, self.bias)
+        mask = torch.ones_like(x[:, :1]) if mask is None else mask
+        axes = [0] * (self.over == "batch") + list(range(2, x.ndim))
+        shares = mask.float() / mask.float().sum(axes, keepdim=True)
+        centred = x - (x * shares).sum(axes, keepdim=True)
+        scaled = centred * ((centred.square() * shares).sum(axes, keepdim=True) + 1e-5).rsqrt()
+        return (scaled.movedim(1, -1) * self.weight + self.bias).movedim(-1, 1)
+
+
+class ResidualBlock(nn.Module):
+    """Figure 1B of the paper: norm, ReLU, convolution, twice, plus the input."""
+
+    def __init__(self, axes: int, width: int, window: int, normalisation: str, dilation: int = 1) -> None:
+        super().__init__()
+        convolution = {1: nn.Conv1d, 2: nn.Conv2d}[axes]
+        self.norms = nn.ModuleList(Norm(width, normalisation) for _ in range(2))
+        self.convolutions = nn.ModuleList(
+            convolution(width, width, window, padding=spread * (window // 2), dilation=spread) for spread in (dilation, 1)
+        )
+        nn.init.zeros_(self.convolutions[1].weight)  # a new block changes nothing, so depth costs no stability
+        nn.init.zeros_(self.convolutions[1].bias)
+
+    def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
+        y = x
+        for norm, convolution in zip(self.norms, self.convolutions, strict=True):
+            y = convolution(masked(F.relu(norm(y, mask)), mask))
+        return x + y
+
+
+class TriangleBlock(nn.Module):
+    """Pair (i, j) learns from third residues: if i touches k, what is known of (k, j) bears on (i, j).
+
+    Each channel averages (k, j) over the k that i attends to, and likewise (i, k) over the k that j attends to.
+    """
+
+    def __init__(self, width: int, heads: int, normalisation: str) -> None:
+        super().__init__()
+        self.norm = Norm(width, normalisation)
+        self.project = nn.Conv2d(width, 4 * heads, 1)
+        self.mix = nn.Conv2d(2 * heads, width, 1, bias=False)
+        nn.init.zeros_(self.mix.weight)
+
+    def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
+        left, rows, columns, right = self.project(self.norm(x, mask)).chunk(4, 1)  # (B, H, L, L) each
+        right = right.mT
+        if mask is not None:
+            left, right = (scores.masked_fill(mask[:, :, :1] == 0, -1e4) for scores in (left, right))
+        return x + self.mix(torch.cat([(2 * left).softmax(-1) @ rows, columns @ (2 * right).softmax(-1).mT], 1))
+
+
+class Stack(nn.ModuleList):
+    """Blocks one after the other, each given the mask."""
+
+    def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
+        for block in self:
+            x = block(x, mask)
+        return x
+
+
+class HalfResolution(nn.Module):
+    """Run blocks on a map whose cells are 2 x 2 pairs, for a quarter of the work, and add the result back."""
+
+    def __init__(self, width: int, inner_width: int, blocks: Stack, normalisation: str) -> None:
+        super().__init__()
+        self.down = nn.Conv2d(width, inner_width, 2, stride=2)
+        self.blocks = blocks
+        self.norm = Norm(inner_width, normalisation)
+        self.up = nn.Conv2d(inner_width, 4 * width, 1)
+
+    def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
+        length = x.shape[-1]
+        coarse_mask = None if mask is None else mask[..., ::2, ::2]
+        y = self.down(F.pad(masked(x, mask), (0, length % 2, 0, length % 2)))
+        y = self.up(self.norm(self.blocks(y, coarse_mask), coarse_mask))
+        return x + F.pixel_shuffle(y, 2)[..., :length, :length]

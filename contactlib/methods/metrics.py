@@ -1,0 +1,93 @@
+"""How good a predicted contact map is: top L/k precision and coverage, by range of separation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactlib.types.errors import ContactlibError
+from contactlib.types.geometry import Floats
+from contactlib.types.prediction import Prediction, ranked_pairs
+from contactlib.types.structure import Structure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+RANGES = {"long": (24, np.inf), "medium": (12, 23), "short": (6, 11)}
+TOP = {"L": 1.0, "L/2": 2.0, "L/5": 5.0, "L/10": 10.0}
+
+
+def hits(scores: Prediction | Floats, native: Structure, separation: str = "long", atom: str = "CB") -> NDArray[np.bool_]:
+    """For each resolved pair of a range, best first, whether it is a native contact.
+
+    A pair that the prediction does not list counts as wrong.
+    """
+    prediction = matching(scores, native)
+    i, j = ranked_pairs(prediction.ranking, *RANGES[separation], among=native.resolved)
+    return native.contacts(atom)[i, j] & np.isfinite(prediction.ranking[i, j])
+
+
+def precision(
+    scores: Prediction | Floats, native: Structure, k: float = 1, separation: str = "long", atom: str = "CB"
+) -> float:
+    """Top L/k precision: the share of the best floor(L/k) pairs that are contacts. L counts resolved residues."""
+    return _top_share(hits(scores, native, separation, atom), native, k)
+
+
+def precisions(scores: Prediction | Floats, native: Structure, atom: str = "CB") -> dict[str, dict[str, float]]:
+    """`precision_table` as ``{"long": {"L": 0.61, ...}, ...}``."""
+    right = {separation: hits(scores, native, separation, atom) for separation in RANGES}
+    return {name: {top: _top_share(right[name], native, k) for top, k in TOP.items()} for name in RANGES}
+
+
+def precision_table(scores: Prediction | Floats, native: Structure, atom: str = "CB") -> pd.DataFrame:
+    """Precision in [0, 1]: rows long, medium and short; columns L, L/2, L/5 and L/10.
+
+    Parameters
+    ----------
+    scores
+        A prediction, or an (L, L) array in which higher is likelier.
+    atom
+        ``CB`` for CASP's contacts, ``CA`` for the genetic-algorithm paper's.
+    """
+    import pandas as pd  # slow to import, and the command line has no need of it
+
+    return pd.DataFrame.from_dict(precisions(scores, native, atom), orient="index")
+
+
+def coverage(
+    scores: Prediction | Floats, native: Structure, k: float = 1, separation: str = "long", atom: str = "CB"
+) -> float:
+    """The share of a range's native contacts that are among its best floor(L/k) pairs. NaN if it has none."""
+    total = hits(np.zeros((len(native), len(native))), native, separation, atom).sum()
+    found = hits(scores, native, separation, atom)[: int(native.resolved.sum() / k)].sum()
+    return float(found / total) if total else np.nan
+
+
+def bootstrap_interval(values: Sequence[float] | Floats, seed: int = 0) -> tuple[float, float]:
+    """A 95% interval for the mean of one value a protein, from 2,000 resamples of the proteins."""
+    means = np.random.default_rng(seed).choice(np.asarray(values), (2_000, len(values))).mean(1)
+    low, high = np.percentile(means, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def matching(scores: Prediction | Floats, native: Structure) -> Prediction:
+    """The scores as a `Prediction`, once they are known to be about the native's residues."""
+    prediction = scores if isinstance(scores, Prediction) else Prediction("X" * len(scores), np.asarray(scores))
+    if len(prediction) != len(native):
+        raise ContactlibError(
+            f"the prediction has {len(prediction)} residues and the structure {len(native)}: "
+            "read the structure with sequence=prediction.sequence"
+        )
+    same = [a == b for a, b in zip(prediction.sequence, native.sequence, strict=True) if "X" not in (a, b)]
+    if same and np.mean(same) < 0.8:
+        raise ContactlibError(f"{prediction.name} and {native.name} are different proteins")
+    return prediction
+
+
+def _top_share(right: NDArray[np.bool_], native: Structure, k: float) -> float:
+    count = int(native.resolved.sum() / k)
+    return float(right[:count].sum() / count) if count else 0.0

@@ -1,0 +1,56 @@
+"""Models on disk: the weights to predict with, and the fuller state that resumes training."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from contactlib.files.tensors import read_arrays, write_arrays
+from contactlib.files.text import PathLike, naming
+from contactlib.methods.architecture import Architecture
+from contactlib.methods.baselines import build_network
+from contactlib.methods.ensemble import Ensemble
+from contactlib.methods.features import FEATURE_VERSION
+from contactlib.methods.network import ContactNetwork
+from contactlib.types.errors import ContactlibError
+
+MODEL_FILE = "model.safetensors"
+STATE_FILE = "checkpoint.safetensors"
+
+
+def save_network(
+    path: PathLike, network: ContactNetwork, notes: Mapping[str, Any], extra: Mapping[str, Tensor] | None = None
+) -> None:
+    """Write the weights and the architecture, with ``notes`` (JSON) and ``extra`` tensors beside them."""
+    tensors = {f"network.{name}": tensor for name, tensor in network.state_dict().items()} | dict(extra or {})
+    settings = {"architecture": asdict(network.architecture), "feature_version": FEATURE_VERSION, **notes}
+    write_arrays(path, {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}, settings)
+
+
+def save_ensemble(path: PathLike, ensemble: Ensemble, notes: Mapping[str, Any] | None = None) -> None:
+    """Write a genetic-algorithm ensemble."""
+    settings = {"ensemble": {"voting": ensemble.voting, "ranking": ensemble.ranking}, "feature_version": FEATURE_VERSION}
+    write_arrays(path, {"centres": ensemble.centres, "chromosomes": ensemble.chromosomes}, settings | dict(notes or {}))
+
+
+def load_checkpoint(path: PathLike) -> tuple[ContactNetwork | Ensemble, dict[str, Any], dict[str, Tensor]]:
+    """The model, the notes and the extra tensors of a file, or of a training folder's ``model.safetensors``."""
+    file = Path(path, MODEL_FILE) if Path(path).is_dir() else path
+    arrays, settings = read_arrays(file)
+    with naming(file):
+        if (version := settings.get("feature_version")) != FEATURE_VERSION:
+            raise ContactlibError(f"the model reads features of version {version}, not {FEATURE_VERSION}")
+        try:
+            if "ensemble" in settings:
+                return Ensemble(**arrays, **settings["ensemble"]), settings, {}
+            tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+            network = build_network(Architecture(**settings["architecture"]))
+            network.load_state_dict({name: tensors.pop(f"network.{name}") for name in network.state_dict()})
+        except (TypeError, KeyError, RuntimeError) as error:
+            raise ContactlibError("the file does not hold a model, or its weights do not fit its settings") from error
+    return network, settings, tensors

@@ -1,0 +1,75 @@
+"""The predictors, by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from contactlib.files.locations import WEIGHTS
+from contactlib.files.text import PathLike, stem
+from contactlib.methods.couplings import couplings
+from contactlib.methods.devices import Device, pick_device
+from contactlib.methods.features import mutual_information
+from contactlib.methods.ensemble import Ensemble
+from contactlib.methods.inference import check_room, run_network
+from contactlib.methods.network import ContactNetwork
+from contactlib.types.alignment import Alignment
+from contactlib.types.errors import ContactlibError
+from contactlib.types.limits import check_length
+from contactlib.types.prediction import Prediction
+from contactlib.workflows.checkpoints import load_checkpoint
+from contactlib.workflows.feature_cache import FeatureCache
+
+MODELS = ("raptorx", "shallow", "couplings", "mi", "ga")
+_STATISTICS = {"couplings": couplings, "mi": mutual_information}
+
+
+@runtime_checkable
+class HasNetwork(Protocol):
+    """What `train` returns."""
+
+    network: ContactNetwork
+
+
+Model = PathLike | ContactNetwork | HasNetwork | Ensemble
+Predictor = Callable[[Alignment], Prediction]
+
+
+def predictor(model: Model = "raptorx", device: Device = "auto", cache_dir: PathLike | None = None) -> Predictor:
+    """Load a model once, as a function from an alignment to a prediction.
+
+    Parameters
+    ----------
+    model
+        One of `MODELS`, the path of a checkpoint or training folder, or the result of `train` or `train_ensemble`.
+    cache_dir
+        Where to keep features, if anywhere.
+    """
+    name, where = "trained", pick_device(device)
+    if isinstance(model, str) and model in _STATISTICS:
+        name, statistic = model, partial(_STATISTICS[model], device=where)
+        return lambda alignment: Prediction(alignment.query, statistic(alignment), name=alignment.name, model=name)
+    if isinstance(model, HasNetwork):
+        model = model.network
+    elif not isinstance(model, ContactNetwork | Ensemble):
+        path = WEIGHTS / f"{model}.safetensors" if model in MODELS else Path(model)
+        if not path.exists():
+            raise ContactlibError(f"unknown model {str(model)!r}: choose from {', '.join(MODELS)}, or give a checkpoint's path")
+        name, model = stem(path), load_checkpoint(path)[0]
+    if isinstance(model, ContactNetwork):
+        model.to(where)
+    loaded, features = model, FeatureCache(cache_dir, where)
+
+    def run(alignment: Alignment) -> Prediction:
+        check_length(alignment.length)
+        if isinstance(loaded, Ensemble):
+            prediction = Prediction(alignment.query, loaded.scores(alignment, device=where))
+        else:
+            check_room(loaded, alignment.length)
+            prediction = run_network(loaded, features[alignment], alignment.query)
+        return replace(prediction, name=alignment.name, model=name)
+
+    return run

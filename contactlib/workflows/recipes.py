@@ -1,0 +1,87 @@
+"""Named ways to train: an architecture and a schedule."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from contactlib.methods.architecture import Architecture
+from contactlib.methods.features import PAPER_FEATURES
+from contactlib.types.errors import ContactlibError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides what a training run produces, but for its data.
+
+    Attributes
+    ----------
+    epochs
+        Passes over the training proteins. A fraction is allowed.
+    batch_size
+        Proteins a step, over all processes together.
+    crop, final_crop
+        The most residues that the 2D network sees at once. It grows from the one to the other in the last third.
+    max_length
+        A longer training chain is cut to its middle before its features are computed, whose cost grows as L squared.
+    optimizer
+        ``muon`` (with AdamW for all but the hidden convolutions), ``adamw`` or ``sgd`` (with momentum).
+    learning_rate
+        Reached after a short warm-up; it falls in a straight line to 0 over the last 60% of the steps.
+    weight_decay
+        With ``sgd`` the factor of the paper's L2 penalty; otherwise decoupled decay.
+    """
+
+    architecture: Architecture = field(default_factory=Architecture)
+    epochs: float = 5
+    batch_size: int = 4
+    crop: int = 128
+    final_crop: int = 200
+    max_length: int = 256
+    optimizer: str = "muon"
+    learning_rate: float = 0.003
+    weight_decay: float = 0.07
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.optimizer not in ("muon", "adamw", "sgd"):
+            raise ContactlibError("optimizer must be muon, adamw or sgd")
+        for name in ("epochs", "batch_size", "crop", "final_crop", "max_length", "learning_rate"):
+            if not getattr(self, name) > 0:
+                raise ContactlibError(f"{name} must be positive")
+
+    def changed(self, **settings: Any) -> Recipe:
+        """A copy with other values for any of its own settings or its architecture's."""
+        own, shape = ({item.name for item in fields(kind)} for kind in (Recipe, Architecture))
+        if unknown := set(settings) - own - shape:
+            raise ContactlibError(f"unknown setting {min(unknown)!r}: choose from {', '.join(sorted(own | shape))}")
+        recipe = replace(self, **{name: value for name, value in settings.items() if name in own})
+        changes = {name: value for name, value in settings.items() if name in shape}
+        return replace(recipe, architecture=replace(recipe.architecture, **changes))
+
+
+_PLAIN = Architecture(coarse_layers=0, triangle_heads=0, dilations=(1,), distance_edges=(8.0,), geometry=False)
+
+RECIPES = {
+    "raptorx": Recipe(),
+    "paper": Recipe(
+        replace(_PLAIN, features=PAPER_FEATURES, width_1d=50, window_1d=17, layers=60, width=60, normalisation="batch"),
+        epochs=20,
+        batch_size=4,
+        crop=300,
+        final_crop=300,
+        max_length=700,
+        optimizer="sgd",
+        learning_rate=0.03,
+        weight_decay=1e-4,
+    ),
+}
+
+
+def get_recipe(recipe: str | Recipe) -> Recipe:
+    """One of `RECIPES` by name."""
+    if isinstance(recipe, Recipe):
+        return recipe
+    if recipe not in RECIPES:
+        raise ContactlibError(f"unknown recipe {recipe!r}: choose from {', '.join(RECIPES)}")
+    return RECIPES[recipe]

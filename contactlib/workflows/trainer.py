@@ -1,0 +1,105 @@
+"""One network with its optimisers: a step of training, and the state that resumes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.parallel import DistributedDataParallel
+
+from contactlib.methods.devices import fast_dtype
+from contactlib.methods.inference import make_inputs
+from contactlib.methods.likelihood import make_labels, negative_log_likelihood
+from contactlib.methods.muon import Muon
+from contactlib.methods.network import ContactNetwork
+from contactlib.workflows.distributed import my_share, world_size
+from contactlib.workflows.feature_cache import FeatureCache
+from contactlib.workflows.minibatches import Crop, collate
+from contactlib.workflows.recipes import Recipe
+
+RESIDUE_WEIGHT = 0.05  # of the per-residue predictions in the loss, beside the pairs'
+
+
+class Trainer:
+    """Takes steps down the negative log-likelihood."""
+
+    def __init__(self, network: ContactNetwork, recipe: Recipe, features: FeatureCache, device: torch.device) -> None:
+        self.network, self.recipe, self.features, self.device = network.to(device), recipe, features, device
+        self.shared = DistributedDataParallel(network) if world_size() > 1 else None
+        self.optimizers = _optimizers(network, recipe)
+        self.dtype = fast_dtype(device)
+        self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
+
+    def step(self, crops: Sequence[Crop], progress: float) -> float:
+        """Learn from one minibatch, ``progress`` of the way through training. Returns this process's part of the loss."""
+        a = self.recipe.architecture
+        n_pairs, n_residues = (sum(len(positions) ** power for _, positions in crops) for power in (2, 1))
+        examples = [
+            (make_inputs(self.features[protein.alignment], positions), make_labels(protein, positions, a))
+            for protein, positions in my_share(crops)
+        ]
+        # A CPU gains nothing from a padded batch, so unless they share statistics it takes the proteins in turn.
+        together = self.device.type != "cpu" or a.normalisation == "batch"
+        groups = [examples] if together else [[example] for example in examples]
+        self.network.train().zero_grad()
+        total = 0.0
+        for group in groups:
+            inputs, labels = collate(group, self.device)
+            with self.shared.no_sync() if self.shared and group is not groups[-1] else nullcontext():
+                with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
+                    outputs = (self.shared or self.network)(inputs)
+                    pairs, residues = negative_log_likelihood(outputs, labels, a.contact_bins)
+                loss = pairs / n_pairs + RESIDUE_WEIGHT * residues / n_residues
+                self.scaler.scale(loss * world_size()).backward()  # the processes' gradients are averaged
+            total += loss.item()
+        self._update(self.recipe.learning_rate * float(np.interp(progress, [0, 0.02, 0.4, 1], [0.05, 1, 1, 0])))
+        return total
+
+    def _update(self, learning_rate: float) -> None:
+        for optimizer in self.optimizers:
+            self.scaler.unscale_(optimizer)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=self.device.type != "mps")
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = learning_rate
+            self.scaler.step(optimizer)
+        self.scaler.update()
+
+    def state(self) -> dict[str, Tensor]:
+        """The optimisers' running averages, by name."""
+        return {
+            f"optimizer.{k}.{index}.{name}": value
+            for k, optimizer in enumerate(self.optimizers)
+            for index, values in optimizer.state_dict()["state"].items()
+            for name, value in values.items()
+        }
+
+    def restore(self, tensors: dict[str, Tensor], scaler: dict[str, Any]) -> None:
+        """Take up where `state` and the scaler's own state were saved."""
+        states = [optimizer.state_dict() for optimizer in self.optimizers]
+        for key, value in tensors.items():
+            _, k, index, name = key.split(".")
+            states[int(k)]["state"].setdefault(int(index), {})[name] = value
+        for optimizer, state in zip(self.optimizers, states, strict=True):
+            optimizer.load_state_dict(state)
+        if scaler:
+            self.scaler.load_state_dict(scaler)
+
+
+def _optimizers(network: ContactNetwork, recipe: Recipe) -> list[torch.optim.Optimizer]:
+    rate, decay, parameters = recipe.learning_rate, recipe.weight_decay, dict(network.named_parameters())
+    if recipe.optimizer == "sgd":  # decay * |w|^2 in the loss has the gradient 2 * decay * w
+        return [torch.optim.SGD(parameters.values(), rate, momentum=0.9, weight_decay=2 * decay)]
+    hidden = [
+        name
+        for name, weight in parameters.items()
+        if recipe.optimizer == "muon" and weight.ndim > 2 and any(part in name for part in ("tower", "blocks", "hidden"))
+    ]
+    rest = [weight for name, weight in parameters.items() if name not in hidden]
+    groups = [{"params": [w for w in rest if w.ndim > 1]}, {"params": [w for w in rest if w.ndim == 1], "weight_decay": 0}]
+    adam = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+    return [adam, Muon([parameters[name] for name in hidden], rate, decay)] if hidden else [adam]
