@@ -1,11 +1,11 @@
-"""The backbone atoms of a PDB or mmCIF file's first model, as plain records."""
+"""The atoms of a PDB or mmCIF file's first model, as plain records."""
 
 from __future__ import annotations
 
 import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from contactlib.types.errors import ContactlibError
@@ -25,9 +25,9 @@ class Atom(NamedTuple):
     hetero: bool
 
 
-def backbone_atoms(text: str) -> Iterator[Atom]:
-    """The content tells the format."""
-    return _mmcif(text) if re.search(r"(?m)^\s*_atom_site\.", text) else _pdb(text)
+def read_atoms(text: str, names: Container[str] | None = ATOMS) -> Iterator[Atom]:
+    """The atoms with these names, or with None all of them. The content tells the format."""
+    return _mmcif(text, names) if re.search(r"(?m)^\s*_atom_site\.", text) else _pdb(text, names)
 
 
 def _position(x: str, y: str, z: str, place: str) -> tuple[float, float, float]:
@@ -43,14 +43,15 @@ def _occupancy(text: str) -> float:
     return float(text) if re.fullmatch(r" *\d*\.?\d+ *", text) else 1.0
 
 
-def _pdb(text: str) -> Iterator[Atom]:
+def _pdb(text: str, names: Container[str] | None) -> Iterator[Atom]:
     piece, seen = 0, False
     for number, line in enumerate(text.split("\n"), 1):
         if line.startswith(("ATOM ", "HETATM")):
             seen = True
             if len(line.rstrip()) < 54:
                 raise ContactlibError(f"line {number}: the record is cut off")
-            if (name := line[12:16].strip()) in ATOMS:
+            name = line[12:16].strip()
+            if names is None or name in names:
                 chain = line[21].strip()
                 yield Atom(
                     chain,
@@ -68,7 +69,7 @@ def _pdb(text: str) -> Iterator[Atom]:
             return
 
 
-def _mmcif(text: str) -> Iterator[Atom]:
+def _mmcif(text: str, names: Container[str] | None) -> Iterator[Atom]:
     from Bio.PDB.MMCIF2Dict import MMCIF2Dict  # slow to import, and PDB files have no need of it
 
     # Only the atoms are parsed: the rest is most of the time, and most of the ways to be malformed.
@@ -81,12 +82,12 @@ def _mmcif(text: str) -> Iterator[Atom]:
     if len(sizes) != 1:
         raise ContactlibError("the _atom_site table is cut off inside a record")
 
-    def column(*names: str, default: str | None = None) -> list[str]:
-        for name in names:
+    def column(*keys: str, default: str | None = None) -> list[str]:
+        for name in keys:
             if f"_atom_site.{name}" in table:
                 return list(table[f"_atom_site.{name}"])
         if default is None:
-            raise ContactlibError(f"the _atom_site table has no {names[0]}")
+            raise ContactlibError(f"the _atom_site table has no {keys[0]}")
         return [default] * max(sizes)
 
     models = column("pdbx_PDB_model_num", default="1")
@@ -103,6 +104,6 @@ def _mmcif(text: str) -> Iterator[Atom]:
         strict=True,
     )
     for k, (model, chain, number, code, residue, name, xyz, occupancy, group) in enumerate(rows, 1):
-        if model == models[0] and name in ATOMS:
+        if model == models[0] and (names is None or name in names):
             position = _position(*xyz, f"atom {k}")
             yield Atom(chain.strip(".? "), "", number + code.strip(".?"), residue, name, position, _occupancy(occupancy), group == "HETATM")

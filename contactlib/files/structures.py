@@ -13,7 +13,7 @@ from Bio.Data.IUPACData import protein_letters_1to3
 from Bio.Data.PDBData import protein_letters_3to1_extended
 from numpy.typing import NDArray
 
-from contactlib.files.atom_records import Atom, backbone_atoms
+from contactlib.files.atom_records import Atom, read_atoms
 from contactlib.files.residue_matching import match_residues
 from contactlib.files.text import PathLike, naming, one_line, read_text, stem, write_text
 from contactlib.types.alphabet import clean_sequence
@@ -45,7 +45,7 @@ def read_structure(path: PathLike, sequence: str | None = None, chain: str | Non
     """
     text = read_text(path)
     with naming(path):
-        chains = _chains(backbone_atoms(text))
+        chains = _chains(read_atoms(text))
         if not chains:
             raise ContactlibError("there is no protein chain: is this a PDB or mmCIF file of a protein?")
         ids = ", ".join(dict.fromkeys(repr(one.id) for one in chains))

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from contactlib.files.memory import free_memory
 from contactlib.types.errors import ContactlibError
@@ -26,21 +27,29 @@ def naming(path: PathLike) -> Iterator[None]:
         yield
     except (ContactlibError, OSError) as error:
         cause = str(getattr(error, "strerror", None) or error)
-        raise ContactlibError(cause if cause.startswith(f"{path}: ") else f"{path}: {cause}") from error
+        kind = type(error) if isinstance(error, ContactlibError) else ContactlibError
+        raise kind(cause if cause.startswith((f"{path}: ", f"{path}/")) else f"{path}: {cause}") from error
+
+
+@contextmanager
+def open_binary(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a file to read, unpacking it if its name ends in ``.gz``. Errors name the file."""
+    with naming(path), (gzip.open if Path(path).suffix.lower() == ".gz" else open)(path, "rb") as file:
+        try:
+            yield cast(BinaryIO, file)
+        except (EOFError, zlib.error) as error:
+            raise ContactlibError("the gzip file is cut off or damaged") from error
 
 
 def read_bytes(path: PathLike) -> bytes:
-    """A file's content, unpacked if its name ends in ``.gz``."""
+    """A file's whole content, if there is room for it."""
     limit = min(MAX_FILE_BYTES, free_memory() // 6)  # parsing holds a few copies
     chunks, size = [], 0
-    with naming(path), (gzip.open if Path(path).suffix.lower() == ".gz" else open)(path, "rb") as file:
-        try:
-            while chunk := file.read(2**24):
-                chunks.append(chunk)
-                if (size := size + len(chunk)) > limit:
-                    raise ContactlibError(f"the content is over {limit / 1e9:.1f} GB, the most that can be read here")
-        except (EOFError, zlib.error) as error:
-            raise ContactlibError("the gzip file is cut off or damaged") from error
+    with open_binary(path) as file:
+        while chunk := file.read(2**26):
+            chunks.append(chunk)
+            if (size := size + len(chunk)) > limit:
+                raise ContactlibError(f"the content is over {limit / 1e9:.1f} GB, the most that can be read here")
     return b"".join(chunks)
 
 
@@ -50,13 +59,18 @@ def read_text(path: PathLike) -> str:
         return decode(read_bytes(path))
 
 
+def check_text(start: bytes) -> None:
+    """Refuse a file whose first bytes are not those of text that we read."""
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise ContactlibError("the file is UTF-16: save it as UTF-8")
+    if re.search(rb"[\x02-\x08\x0e-\x19\x1c-\x1f]", start):
+        raise ContactlibError("the file is binary, not text (a gzip file needs a name that ends in .gz)")
+
+
 def decode(content: bytes) -> str:
     """Text with no NUL bytes, whose lines end in a bare newline."""
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise ContactlibError("the file is UTF-16: save it as UTF-8")
+    check_text(content[:4096])
     text = content.decode("utf-8-sig", errors="replace").replace("\0", "")
-    if re.search(r"[\x02-\x08\x0e-\x19\x1c-\x1f]", text[:4096]):
-        raise ContactlibError("the file is binary, not text (a gzip file needs a name that ends in .gz)")
     if not text or text.isspace():
         raise ContactlibError("the file is empty")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

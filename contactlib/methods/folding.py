@@ -1,0 +1,112 @@
+"""From contacts to a 3D backbone, without CNS: rough shapes from distance geometry, then gradient descent."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from contactlib.methods.backbone import CA_CA, build_atoms, length_of
+from contactlib.methods.devices import Device, check_memory, pick_device
+from contactlib.methods.energy import Energy
+from contactlib.methods.potentials import GRID, Potential, prediction_potential, restraint_potential
+from contactlib.methods.restraints import SELECTIONS, make_restraints
+from contactlib.types.errors import ContactlibError
+from contactlib.types.limits import check_length
+from contactlib.types.prediction import Prediction
+from contactlib.types.restraints import Restraints
+from contactlib.types.structure import Structure
+
+PROTOCOLS = ("best", *SELECTIONS)
+N_MODELS = 20
+R = dict(steps=400, lr=0.5, k0=1.0, k1=2.0, slr=0.5, noise=0.0, pack=0.6, b1=0.9, smooth=0, mid=0.3)
+
+
+def fold(
+    prediction: Prediction | Restraints,
+    n_models: int = N_MODELS,
+    protocol: str = "best",
+    seed: int = 0,
+    device: Device = "auto",
+) -> list[Structure]:
+    """Build models of the backbone, best first. They are ranked by energy, without the native.
+
+    Parameters
+    ----------
+    prediction
+        From `predict` or `read_prediction`, or the restraints themselves from `read_restraints`.
+    protocol
+        ``z`` and ``top-l`` are the paper's, and fold from exactly what `write_restraints` exports. ``best`` uses
+        all that the prediction holds.
+    """
+    length, where = len(prediction.sequence), pick_device(device)
+    if protocol not in PROTOCOLS:
+        raise ContactlibError(f"unknown protocol {protocol!r}: choose from {', '.join(PROTOCOLS)}")
+    if n_models < 1 or length < 4:
+        raise ContactlibError("folding needs at least one model, and four residues")
+    check_length(length)
+    check_memory(16 * len(GRID) * length**2, f"folding {length:,} residues", where)
+    name = prediction.name if isinstance(prediction, Prediction) else "query"
+    if isinstance(prediction, Prediction) and protocol != "best":
+        prediction = make_restraints(prediction, protocol)
+    potential = prediction_potential(prediction) if isinstance(prediction, Prediction) else restraint_potential(prediction)
+    energy, random = Energy(potential, where), np.random.default_rng(seed)
+    shapes = [starting_shape(potential, random, where) for _ in range((n_models + 1) // 2)]
+    # Distances cannot tell a shape from its mirror image, but L-amino acids fit only one: both are tried.
+    traces = torch.stack([hand * shape for shape in shapes for hand in (1, -1)], 1)  # (3, models, L + 2)
+    at_once = max((1_000_000 if where.type == "cpu" else 100_000_000) // length**2, 2)
+    results = [_minimise(energy, part, random) for part in traces.tensor_split(-(-traces.shape[1] // at_once), 1)]
+    atoms, energies = (torch.cat(parts).cpu().numpy() for parts in zip(*results, strict=True))
+    best = np.argsort(energies, kind="stable")[:n_models]
+    return [Structure(potential.sequence, atoms[k], f"{name} model {rank}", float(energies[k])) for rank, k in enumerate(best, 1)]
+
+
+def starting_shape(potential: Potential, random: np.random.Generator, device: torch.device) -> Tensor:
+    """(3, L + 2) draw some contacts, complete the distances by shortest paths, and embed them by classical scaling."""
+    length = len(potential.sequence)
+    drawn = np.triu(random.random((length, length)) < potential.contact_chances)
+    edges = np.where(drawn, 6.5, np.inf)
+    i = np.arange(length)
+    edges[i[:-1], i[1:]], edges[i[:-2], i[2:]] = CA_CA, 6.0
+    turns = i[:-4][potential.helical[:-4] & potential.helical[2:-2] & potential.helical[4:]]
+    edges[turns, turns + 3], edges[turns, turns + 4] = 5.2, 6.2
+    paths = torch.as_tensor(np.minimum(edges, edges.T), dtype=torch.float32, device=device).fill_diagonal_(0)
+    for k in range(length):
+        paths = torch.minimum(paths, paths[:, k, None] + paths[k])
+    squares = paths.square().cpu()
+    values, vectors = torch.linalg.eigh((squares.mean(0) + squares.mean(1, keepdim=True) - squares - squares.mean()) / 2)
+    shape = (vectors[:, -3:] * values[-3:].clamp(min=0).sqrt()).T.numpy() * 0.8  # paths wind, so they overestimate
+    shape = np.pad(shape, ((0, 0), (1, 1)), "edge") + random.normal(0, 0.5, (3, length + 2))
+    return torch.as_tensor(shape, dtype=torch.float32, device=device)
+
+
+def _minimise(energy: Energy, trace: Tensor, random: np.random.Generator) -> tuple[Tensor, Tensor]:
+    """Anneal: the chain starts soft and able to pass through itself, and ends stiff and solid."""
+    trace = trace.contiguous().requires_grad_()
+    sides = torch.as_tensor(random.normal(size=trace[..., 1:].shape), dtype=torch.float32, device=trace.device).requires_grad_()
+    means = [torch.zeros_like(x) for x in (trace, sides)]
+    sizes = [torch.zeros_like(x[0]) for x in (trace, sides)]
+    steps = R["steps"]
+    for step in range(steps):
+        t = step / steps
+        rate = np.exp(np.interp(t, [0, R["pack"], 0.9, 1], np.log([R["lr"], R["mid"], 0.05, 0.005])))
+        stiffness = np.exp(np.interp(t, [0, R["pack"], 0.9, 1], np.log([R["k0"], R["k1"], 40, 150])))
+        packing = float(np.interp(t, [R["pack"], 0.9], [0, 1]))
+        if packing and (energy.neighbours is None or step % 15 == 0):
+            energy.find_neighbours(trace, sides)
+        with torch.enable_grad():
+            gradients = torch.autograd.grad(energy(trace, sides, stiffness, packing).sum(), (trace, sides))
+        with torch.no_grad():
+            for x, gradient, mean, size, scale in zip((trace, sides), gradients, means, sizes, (1, R["slr"]), strict=True):
+                mean.lerp_(gradient, 1 - R["b1"])
+                size.lerp_(gradient.square().sum(0), max(0.05, 1 / (step + 1)))
+                x.addcdiv_(mean, size.sqrt() + 1e-6, value=-rate * scale)
+            along = trace.diff()
+            sides -= along * (sides * along).sum(0) / length_of(along).square()
+            sides /= length_of(sides)
+    with torch.no_grad():
+        energy.find_neighbours(trace, sides)
+        energies = energy(trace, sides, 10, 1)
+        energy.neighbours = None
+        atoms = build_atoms(trace - trace.mean(2, keepdim=True), sides, energy.has_cb)
+    return atoms.permute(2, 3, 1, 0)[:, :, :5], energies
