@@ -42,7 +42,9 @@ _SHARED: dict[str, dict[str, object]] = {
 
 def build_parser() -> argparse.ArgumentParser:
     """Every command and option."""
-    parser = argparse.ArgumentParser(prog="contactlib", description="An alignment in; contacts, CNS restraints and a 3D model out.")
+    parser = argparse.ArgumentParser(
+        prog="contactlib", description="An alignment in; contacts, CNS restraints and a 3D model out."
+    )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -61,9 +63,17 @@ def build_parser() -> argparse.ArgumentParser:
         "gets a folder for each alignment",
     )
     sub.add_argument("alignments", nargs="+", metavar="ALIGNMENT", help="A3M, A2M, FASTA, Stockholm, Clustal or PSICOV")
-    sub.add_argument("--average", action="store_true", help="the alignments are of one query: average their predictions")
+    sub.add_argument(
+        "--average", action="store_true", help="the alignments are of one query: average their predictions"
+    )
     sub.add_argument("--fold", action="store_true", help="also build 3D models, and write the best five")
-    sub.add_argument("--domain", action="append", default=[], metavar="RANGES", help="such as 24-113,299-622: predict it alone too; repeatable")
+    sub.add_argument(
+        "--domain",
+        action="append",
+        default=[],
+        metavar="RANGES",
+        help="such as 24-113,299-622: predict it alone too; repeatable",
+    )
 
     sub = command("meff", "print an alignment's effective number of sequences", "--query --device")
     sub.add_argument("alignment", metavar="ALIGNMENT")
@@ -73,22 +83,32 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("prediction", metavar="PREDICTION", help="CASP RR, a CCMpred matrix, .npy or contacts.npz")
     sub.add_argument("native", metavar="NATIVE", help="PDB or mmCIF")
 
-    sub = command("restraints", "write CNS restraints from any predictor's contacts", "--sequence --ss2", "gets the three tables")
+    sub = command(
+        "restraints", "write CNS restraints from any predictor's contacts", "--sequence --ss2", "gets the three tables"
+    )
     sub.add_argument("prediction", metavar="PREDICTION")
     sub.add_argument("--protocol", choices=("z", "top-l"), default="z", help="how contacts are chosen (default: z)")
 
     sub = command(
-        "fold", "build 3D models from any predictor's contacts", "--sequence --ss2 --native --chain --models --seed --device", "gets the models"
+        "fold",
+        "build 3D models from any predictor's contacts",
+        "--sequence --ss2 --native --chain --models --seed --device",
+        "gets the models",
     )
     sub.add_argument("prediction", metavar="PREDICTION", help="a prediction, or a folder of CNS tables")
-    sub.add_argument("--protocol", choices=("best", "z", "top-l"), default="best", help="what to fold from (default: best)")
+    sub.add_argument(
+        "--protocol", choices=("best", "z", "top-l"), default="best", help="what to fold from (default: best)"
+    )
     sub.add_argument("--keep", type=_count, default=5, metavar="N", help="how many of the best to write (default: 5)")
 
     sub = command("search", "find a sequence's homologues", output="gets an A3M file for each database and E-value")
     sub.add_argument("sequence", metavar="SEQUENCE", help="as text or a FASTA file")
     sub.add_argument("--database", action="append", default=[], help="a FASTA file, or an HH-suite prefix; repeatable")
     sub.add_argument(
-        "--method", choices=("jackhmmer", "hhblits", "colabfold"), default="jackhmmer", help="colabfold SENDS THE SEQUENCE to a public server"
+        "--method",
+        choices=("jackhmmer", "hhblits", "colabfold"),
+        default="jackhmmer",
+        help="colabfold SENDS THE SEQUENCE to a public server",
     )
     sub.add_argument("--evalue", action="append", type=float, help="repeatable (default: 0.001 and 1, as in the paper)")
     sub.add_argument("--iterations", type=_count, default=3, help="(default: 3)")
@@ -97,24 +117,48 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command("domains", "suggest domain boundaries from a predicted map", "--sequence")
     sub.add_argument("prediction", metavar="PREDICTION")
 
-    sub = command("example", "write a packaged protein's alignment and structure, to try things on", output="gets NAME.a3m and NAME.pdb")
+    sub = command(
+        "example",
+        "write a packaged protein's alignment and structure, to try things on",
+        output="gets NAME.a3m and NAME.pdb",
+    )
     sub.add_argument("name", nargs="?", default="1c1nA", metavar="NAME", help="(default: 1c1nA, trypsin)")
 
     sub = command("corpus", "build a corpus to train on; run it again to resume", output="gets the corpus")
-    sub.add_argument("source", nargs="?", metavar="SOURCE", help="a folder of structures and alignments, or a list of PDB chains (default: ours)")
+    sub.add_argument(
+        "source",
+        nargs="?",
+        metavar="SOURCE",
+        help="a folder of structures and alignments, or a list of PDB chains (default: ours)",
+    )
     sub.add_argument("--tests", metavar="FASTA", help="further test proteins, whose relatives are left out")
     sub.add_argument("--identity", type=float, default=0.25, help="the most that two kept chains share (default: 0.25)")
     sub.add_argument("--rcsb", metavar="URL", help="a mirror of RCSB's downloads")
     sub.add_argument("--openproteinset", metavar="URL", help="a mirror of OpenProteinSet")
 
-    sub = command("train", "train a model; run it again to resume", "--corpus --cache --seed --device", "gets the model and its history")
+    sub = command(
+        "train",
+        "train a model; run it again to resume",
+        "--corpus --cache --seed --device",
+        "gets the model and its history",
+    )
     sub.add_argument("--recipe", default="raptorx", help="raptorx (default), paper, shallow, patch or quick")
-    sub.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change a setting, such as epochs=2; repeatable")
+    sub.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change a setting, such as epochs=2; repeatable",
+    )
     sub.add_argument("--max-steps", type=_count, metavar="N", help="stop at this step, ready to resume")
 
-    sub = command("benchmark", "score a model on a split of a corpus", "--model --corpus --cache --models --seed --device")
+    sub = command(
+        "benchmark", "score a model on a split of a corpus", "--model --corpus --cache --models --seed --device"
+    )
     sub.add_argument("--split", default="validation", help="(default: validation)")
-    sub.add_argument("--protocol", action="append", default=[], choices=("best", "z", "top-l"), help="also fold; repeatable")
+    sub.add_argument(
+        "--protocol", action="append", default=[], choices=("best", "z", "top-l"), help="also fold; repeatable"
+    )
     sub.add_argument("-o", "--output", metavar="CSV", help="gets a row for each protein")
     return parser
 

@@ -40,7 +40,11 @@ def predict(a: Namespace) -> int:
             with naming(paths[0]):
                 prediction = predict_with(run, alignments, a.domain)
                 prediction = replace(prediction, secondary_structure=states or prediction.secondary_structure)
-                models = cl.fold(prediction, seed=a.seed, device=device, **_given(n_models=a.models)) if a.fold or a.models else []
+                models = (
+                    cl.fold(prediction, seed=a.seed, device=device, **_given(n_models=a.models))
+                    if a.fold or a.models
+                    else []
+                )
             folder = cl.write_results(prediction, Path(a.output, name), native, models)
         except ContactlibError as error:
             report(error)
@@ -109,7 +113,9 @@ def example(a: Namespace) -> None:
 
 
 def corpus(a: Namespace) -> None:
-    outcomes = cl.build_corpus(a.output, a.source, a.tests, a.identity, **_given(rcsb=a.rcsb, openproteinset=a.openproteinset))
+    outcomes = cl.build_corpus(
+        a.output, a.source, a.tests, a.identity, **_given(rcsb=a.rcsb, openproteinset=a.openproteinset)
+    )
     for outcome, number in outcomes.outcome.str.split(":").str[0].value_counts().items():
         print(f"{outcome}: {number}")
     print(f"{Path(a.output, 'report.csv')} has each chain's outcome")

@@ -53,7 +53,9 @@ def parse_alignment(text: str, name: str = "query", query: str | None = None) ->
     first = 0 if query is None else _find(headers, query)
     if ":" in rows[first]:
         raise ContactlibError("the query is a complex of several chains: give the alignment of one chain")
-    repeats = {k for k, header in enumerate(headers) if header == headers[first] and _bare(rows[k]) == _bare(rows[first])}
+    repeats = {
+        k for k, header in enumerate(headers) if header == headers[first] and _bare(rows[k]) == _bare(rows[first])
+    }
     if repeats != {0}:
         order = [first, *(k for k in range(len(rows)) if k not in repeats)]
         headers, rows = [headers[k] for k in order], [rows[k] for k in order]
@@ -169,12 +171,17 @@ def _query_columns(headers: Sequence[str], rows: Sequence[str]) -> NDArray[np.ui
     """(N, L) the columns in which row 0 has a residue."""
     query = _bare(rows[0])
     joined = "\0".join([*rows, ""]).encode()
-    # Rows of one length are FASTA or A2M, whatever their case. Otherwise they are A3M, of one length without insertions.
+    # Rows of one length are FASTA or A2M, whatever their case. Others are A3M: of one length without insertions.
     padded = all(len(_bare(row)) == len(query) for row in rows)
     columns = query if padded else query.translate(None, _INSERTED)
     flat = np.frombuffer(joined.translate(_TABLE, _IGNORED if padded else _IGNORED + _INSERTED), np.uint8)
     width = len(columns) + 1
-    if not columns or len(flat) != width * len(rows) or (flat[width - 1 :: width] != _END).any() or flat.max() == _INVALID:
+    if (
+        not columns
+        or len(flat) != width * len(rows)
+        or (flat[width - 1 :: width] != _END).any()
+        or flat.max() == _INVALID
+    ):
         raise _diagnose(headers, rows)
     codes = flat.reshape(-1, width)[:, :-1]
     if not padded and re.search(b"[a-z]", query):
@@ -186,7 +193,9 @@ def _with_insertions(rows: Sequence[bytes]) -> NDArray[np.uint8]:
     """A3M whose query has insertions: each row's own insertion at that place fills those columns from the left."""
     pieces = [re.split(b"([A-Z-])", row.replace(b".", b"")) for row in rows]
     widths = [0 if piece == b"-" else len(piece) for piece in pieces[0]]
-    fitted = b"".join(piece[:width].ljust(width, b"-") for row in pieces for piece, width in zip(row, widths, strict=True))
+    fitted = b"".join(
+        piece[:width].ljust(width, b"-") for row in pieces for piece, width in zip(row, widths, strict=True)
+    )
     return np.frombuffer(fitted.translate(_TABLE), np.uint8).reshape(len(rows), -1).copy()
 
 

@@ -106,4 +106,13 @@ def _mmcif(text: str, names: Container[str] | None) -> Iterator[Atom]:
     for k, (model, chain, number, code, residue, name, xyz, occupancy, group) in enumerate(rows, 1):
         if model == models[0] and (names is None or name in names):
             position = _position(*xyz, f"atom {k}")
-            yield Atom(chain.strip(".? "), "", number + code.strip(".?"), residue, name, position, _occupancy(occupancy), group == "HETATM")
+            yield Atom(
+                chain.strip(".? "),
+                "",
+                number + code.strip(".?"),
+                residue,
+                name,
+                position,
+                _occupancy(occupancy),
+                group == "HETATM",
+            )

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import csv
+from dataclasses import replace
 from typing import NamedTuple
 
-from contactlib.files.corpus import find_corpus, read_corpus
+import numpy as np
+
+from contactlib.files.corpus import Protein, find_corpus, read_corpus
 from contactlib.files.downloads import fetch
 from contactlib.files.locations import DATA, PROTEINS
 from contactlib.files.structures import read_structure
@@ -31,11 +34,23 @@ class Domain(NamedTuple):
         """The experimental structure, downloaded on first use."""
         return read_structure(fetch(f"casp12/{self.name}.pdb"), self.sequence)
 
-    def alignment(self, packaged: bool = False) -> Alignment:
-        """From the corpus where it has one and ``packaged`` is false, else the package's, from Swiss-Prot alone."""
-        corpus = None if packaged else find_corpus()
+    def alignment(self) -> Alignment:
+        """From the corpus where it has one, else the package's, from Swiss-Prot alone."""
+        corpus = find_corpus()
         folder = corpus if corpus and (corpus / "casp12.parquet").exists() else PROTEINS
         return read_corpus("casp12", folder, [self.name])[0].alignment
+
+    def protein(self) -> Protein:
+        """The alignment with the native, for `benchmark`."""
+        return Protein(
+            self.alignment(), self.native(), "-" * len(self.sequence), np.full(len(self.sequence), np.nan), self.first
+        )
+
+    def cut(self, alignment: Alignment) -> Alignment:
+        """The domain's columns of an alignment of it, or of its whole target."""
+        if (start := alignment.query.find(self.sequence)) < 0:
+            raise ContactlibError(f"{alignment.name}: the query does not hold the sequence of {self.name}")
+        return replace(alignment.take_columns(range(start, start + len(self.sequence))), name=self.name)
 
 
 def domains() -> dict[str, Domain]:

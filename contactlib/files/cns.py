@@ -19,14 +19,18 @@ def write_cns(restraints: Restraints, folder: PathLike) -> None:
     sequence = "".join(f"{_HEADER}{line}\n" for line in re.findall(".{1,60}", restraints.sequence))
     tables = {
         "contact.tbl": sequence
-        + "".join(f"assign {_atoms(r.atoms).lower()} {r.target:.2f} {r.minus:.2f} {r.plus:.2f}\n" for r in restraints.contacts),
+        + "".join(
+            f"assign {_atoms(r.atoms).lower()} {r.target:.2f} {r.minus:.2f} {r.plus:.2f}\n" for r in restraints.contacts
+        ),
         "dihedral.tbl": "! phi and psi of helices and strands\n"
         + "".join(
             f"assign {_atoms(r.atoms).lower()} {r.constant:.1f} {r.angle:.2f} {r.spread:.2f} {r.exponent:g}\n"
             for r in restraints.dihedrals
         ),
         "hbond.tbl": "! hydrogen bonds of helices\n"
-        + "".join(f"assign {_atoms(r.atoms)} {r.target:.2f} {r.minus:g} {r.plus:g}\n" for r in restraints.hydrogen_bonds),
+        + "".join(
+            f"assign {_atoms(r.atoms)} {r.target:.2f} {r.minus:g} {r.plus:g}\n" for r in restraints.hydrogen_bonds
+        ),
     }
     with staging(folder) as temporary:
         for name, text in tables.items():
@@ -64,7 +68,11 @@ def _statements(path: Path, n_atoms: int, n_values: int, length: int) -> list[tu
         for k, statement in enumerate(statements, 1):
             atoms = tuple((int(residue) - 1, name.upper()) for residue, name in _ATOM.findall(statement))
             words = _ATOM.sub(" ", statement).split()
-            if len(atoms) != n_atoms or len(words) != n_values or not all(re.fullmatch(r"-?\d*\.?\d+", word) for word in words):
+            if (
+                len(atoms) != n_atoms
+                or len(words) != n_values
+                or not all(re.fullmatch(r"-?\d*\.?\d+", word) for word in words)
+            ):
                 raise ContactlibError(f"restraint {k} does not have {n_atoms} atoms and {n_values} numbers")
             if not all(0 <= residue < length for residue, _ in atoms):
                 raise ContactlibError(f"restraint {k} names a residue outside the sequence's 1 to {length}")

@@ -31,7 +31,9 @@ def fetch(name: str) -> Path:
     for folder in (os.environ.get("CONTACTLIB_DATA"), cache_folder()):
         if folder and (path := Path(folder, name)).exists():
             if pooch.file_hash(str(path)) != entry["sha256"]:
-                raise ContactlibError(f"{path}: the file is damaged (its SHA-256 is wrong): delete it to download it again")
+                raise ContactlibError(
+                    f"{path}: the file is damaged (its SHA-256 is wrong): delete it to download it again"
+                )
             return path
     target = cache_folder() / name
     downloader = pooch.HTTPDownloader(timeout=TIMEOUT)

@@ -26,4 +26,6 @@ def example(name: str = EXAMPLE) -> Protein:
     for split in ("examples", "validation"):
         if found := read_proteins(PROTEINS / f"{split}.parquet", {name}):
             return found[0]
-    raise ContactlibError(f"no example is named {name!r}: try {', '.join(protein.id for protein in packaged_proteins())}")
+    raise ContactlibError(
+        f"no example is named {name!r}: try {', '.join(protein.id for protein in packaged_proteins())}"
+    )

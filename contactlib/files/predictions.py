@@ -91,13 +91,25 @@ def _numpy(content: bytes, given: str | None, name: str) -> Prediction:
         values: dict[str, Any] = {key: array if array.ndim else array.item() for key, array in arrays.items()}
         _agreed(values["sequence"], given)
         return Prediction(**values)
-    except (ValueError, KeyError, TypeError, EOFError, MemoryError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error) as error:
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        EOFError,
+        MemoryError,
+        RuntimeError,
+        TokenError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise ContactlibError("the NumPy file is damaged or cut off") from error
 
 
 def _text(text: str, given: str | None, name: str) -> Prediction:
     lines = [(number, line.replace(",", " ").split()) for number, line in enumerate(text.split("\n"), 1)]
-    lines = [(number, words) for number, words in lines if words and words[0][0] not in "#>" and words[0] not in _KEYWORDS]
+    lines = [
+        (number, words) for number, words in lines if words and words[0][0] not in "#>" and words[0] not in _KEYWORDS
+    ]
     letters, rows, numbers = "", [], []
     for number, words in lines:
         if words[0] in ("END", "ENDMDL") and (rows or number == lines[-1][0]):  # else the sequence ends in E, N, D
@@ -108,10 +120,14 @@ def _text(text: str, given: str | None, name: str) -> Prediction:
         try:
             rows.append(list(map(float, words)))
         except ValueError as error:
-            raise ContactlibError(f"line {number}: {one_line(' '.join(words), 30)!r} is not a row of a prediction") from error
+            raise ContactlibError(
+                f"line {number}: {one_line(' '.join(words), 30)!r} is not a row of a prediction"
+            ) from error
         numbers.append(number)
         if len(words) != len(rows[0]):
-            raise ContactlibError(f"line {number} has {len(words)} columns and line {numbers[0]} has {len(rows[0])}: is the file cut off?")
+            raise ContactlibError(
+                f"line {number} has {len(words)} columns and line {numbers[0]} has {len(rows[0])}: is the file cut off?"
+            )
     if not rows and not (letters and "PFRMAT" in text):
         raise ContactlibError("there are no contacts: this is not an RR file or a matrix")
     table = np.array(rows) if rows else np.empty((0, 3))
@@ -154,8 +170,10 @@ def write_rr(prediction: Prediction, path: PathLike) -> None:
     write_text(path, "\n".join([*lines, "END", ""]))
 
 
-def write_npz(prediction: Prediction, path: PathLike) -> None:
+def write_npz(prediction: Prediction, path: PathLike, compress: bool = False) -> None:
     """Write everything that a `Prediction` holds, for `read_prediction` or ``numpy.load``."""
-    values = {field.name: value for field in fields(prediction) if (value := getattr(prediction, field.name)) is not None}
+    values = {
+        field.name: value for field in fields(prediction) if (value := getattr(prediction, field.name)) is not None
+    }
     with atomic(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, format_version=FORMAT_VERSION, **values)
+        (np.savez_compressed if compress else np.savez)(file, format_version=FORMAT_VERSION, **values)

@@ -46,7 +46,9 @@ def match_residues(chain: str, query: str, missing: NDArray[np.int_]) -> tuple[N
                 best[better + shift], source[better + shift] = value[better], where[better]
             above_row = np.where(last >= above, r - 1, above_row)
             above = np.maximum(last, above) - _EXTEND
-        scores[r] = best + np.where((letters == "X") | (letter == "X"), _UNKNOWN, np.where(letters == letter, _MATCH, _MISMATCH))
+        scores[r] = best + np.where(
+            (letters == "X") | (letter == "X"), _UNKNOWN, np.where(letters == letter, _MATCH, _MISMATCH)
+        )
     path = [int(scores.argmax())]
     while sources.flat[path[-1]] >= 0:
         path.append(sources.flat[path[-1]])
@@ -54,9 +56,13 @@ def match_residues(chain: str, query: str, missing: NDArray[np.int_]) -> tuple[N
     return _with_mutated_ends(pairs, len(chain), len(query), missing), float(scores.max())
 
 
-def _with_mutated_ends(pairs: NDArray[np.int_], n_chain: int, n_query: int, missing: NDArray[np.int_]) -> NDArray[np.int_]:
+def _with_mutated_ends(
+    pairs: NDArray[np.int_], n_chain: int, n_query: int, missing: NDArray[np.int_]
+) -> NDArray[np.int_]:
     """Local alignment drops a mutation in the last two places. Where chain and query end together, take it back."""
     (r0, q0), (r1, q1) = pairs[0], pairs[-1]
     before = r0 if r0 == q0 <= 2 and not missing[1 : r0 + 1].any() else 0
     after = n_chain - 1 - r1 if n_chain - r1 == n_query - q1 <= 3 and not missing[r1 + 1 :].any() else 0
-    return np.concatenate([pairs[0] + np.arange(-before, 0)[:, None], pairs, pairs[-1] + np.arange(1, after + 1)[:, None]])
+    return np.concatenate(
+        [pairs[0] + np.arange(-before, 0)[:, None], pairs, pairs[-1] + np.arange(1, after + 1)[:, None]]
+    )

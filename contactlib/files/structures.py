@@ -70,7 +70,8 @@ def _matched(chains: list[_Chain], query: str) -> Floats:
             coordinates[pairs[:, 1]] = chain.coordinates[pairs[:, 0]]
             return coordinates
     raise ContactlibError(
-        f"the structure does not match the query ({query[:20]}...): chain {chains[0].id!r} is {chains[0].sequence[:20]}..."
+        f"the structure does not match the query ({query[:20]}...): "
+        f"chain {chains[0].id!r} is {chains[0].sequence[:20]}..."
     )
 
 
@@ -100,7 +101,9 @@ def _chain(chain_id: str, residues: list[dict[str, Atom]]) -> _Chain:
     return _Chain(chain_id, "".join(sequence[keep]), xyz[keep], missing[keep])
 
 
-def _complete(xyz: Floats, glycine: NDArray[np.bool_], has_previous: NDArray[np.bool_], has_next: NDArray[np.bool_]) -> None:
+def _complete(
+    xyz: Floats, glycine: NDArray[np.bool_], has_previous: NDArray[np.bool_], has_next: NDArray[np.bool_]
+) -> None:
     """Build a missing O from the peptide, and a missing CB from the backbone, else from the CA trace, else at CA."""
     ca = xyz[:, CA]
     following = np.where(has_next[:, None], np.roll(xyz[:, N], -1, 0), np.nan)
@@ -121,14 +124,17 @@ def pdb_text(structure: Structure) -> str:
         "CRYST1    1.000    1.000    1.000  90.00  90.00  90.00 P 1           1",
     ]
     names = [protein_letters_1to3.get(letter, "UNK").upper() for letter in structure.sequence]
-    lines[2:2] = [f"SEQRES {k // 13 + 1:3d} A {len(names):4d}  {' '.join(names[k : k + 13])}" for k in range(0, len(names), 13)]
+    lines[2:2] = [
+        f"SEQRES {k // 13 + 1:3d} A {len(names):4d}  {' '.join(names[k : k + 13])}" for k in range(0, len(names), 13)
+    ]
     serial = 0
     for number, (residue, positions) in enumerate(zip(names, structure.coordinates, strict=True), 1):
         for atom, (x, y, z) in zip(ATOMS, positions, strict=True):
             if np.isfinite(x) and (residue, atom) != ("GLY", "CB"):
                 serial += 1
                 lines.append(
-                    f"ATOM  {serial:5d}  {atom:<3} {residue} A{number:4d}    {x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00{atom[0]:>12}"
+                    f"ATOM  {serial:5d}  {atom:<3} {residue} A{number:4d}    "
+                    f"{x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00{atom[0]:>12}"
                 )
     return "".join(f"{line:<80}\n" for line in (*lines, "TER", "END"))
 

@@ -15,7 +15,9 @@ TIMEOUT = (10, 120)  # seconds to connect, and to wait for the next byte
 def request(method: str, url: str, **options: Any) -> requests.Response:
     """The reply, whatever its status. Raises `UnavailableError` if there is none."""
     try:
-        return requests.request(method, url, headers={"User-Agent": f"contactlib/{__version__}"}, timeout=TIMEOUT, **options)
+        return requests.request(
+            method, url, headers={"User-Agent": f"contactlib/{__version__}"}, timeout=TIMEOUT, **options
+        )
     except requests.RequestException as error:
         raise UnavailableError(f"{url}: no reply ({type(error).__name__})") from error
 

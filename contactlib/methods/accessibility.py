@@ -18,7 +18,7 @@ from contactlib.types.structure import Structure
 
 
 def relative_accessibility(path: PathLike, structure: Structure) -> Floats:
-    """(L,) for a structure that was read from ``path``: NaN where unresolved, and all NaN if there are no side chains."""
+    """(L,) for a structure read from ``path``: NaN where unresolved, and all NaN if there are no side chains."""
     places = {ca.tobytes(): k for k, ca in enumerate(structure.atom("CA"))}
     chain = Chain("A")
     for _, group in groupby(read_atoms(read_text(path), names=None), key=lambda atom: atom[:3]):

@@ -33,15 +33,11 @@ _lower = np.zeros((21, 21), np.float32)
 _lower[np.tril_indices(20)] = _POTENTIAL.split()
 CONTACT_POTENTIAL = _lower + np.tril(_lower, -1).T  # (21, 21), 0 for a gap
 
-_RAW = {
-    # Kyte and Doolittle, J. Mol. Biol. 157:105 (1982)
-    "hydropathy": "1.8 -4.5 -3.5 -3.5 2.5 -3.5 -3.5 -0.4 -3.2 4.5 3.8 -3.9 1.9 2.8 -1.6 -0.8 -0.7 -0.9 -1.3 4.2".split(),
-    "charge": [(letter in "KR") - (letter in "DE") for letter in AMINO_ACIDS],
-    # Cubic Å: Zamyatnin, Prog. Biophys. Mol. Biol. 24:107 (1972)
-    "volume": "89 173 114 111 109 144 138 60 153 167 167 169 163 190 113 89 116 228 194 140".split(),
-    "aromaticity": [letter in "FWYH" for letter in AMINO_ACIDS],
-}
-PROPERTY_NAMES = tuple(_RAW)
-_values = np.array([np.array(values, np.float32) for values in _RAW.values()])
+# Kyte and Doolittle, J. Mol. Biol. 157:105 (1982); and in cubic Å, Zamyatnin, Prog. Biophys. Mol. Biol. 24:107 (1972).
+_HYDROPATHY = "1.8 -4.5 -3.5 -3.5 2.5 -3.5 -3.5 -0.4 -3.2 4.5 3.8 -3.9 1.9 2.8 -1.6 -0.8 -0.7 -0.9 -1.3 4.2"
+_VOLUME = "89 173 114 111 109 144 138 60 153 167 167 169 163 190 113 89 116 228 194 140"
+_CHARGE = [(letter in "KR") - (letter in "DE") for letter in AMINO_ACIDS]
+_AROMATIC = [letter in "FWYH" for letter in AMINO_ACIDS]
+_values = np.array([np.array(row, np.float32) for row in (_HYDROPATHY.split(), _CHARGE, _VOLUME.split(), _AROMATIC)])
 # (4, 21) each standardised over the amino acids, 0 for a gap
 PROPERTIES = np.pad((_values - _values.mean(1, keepdims=True)) / _values.std(1, keepdims=True), ((0, 0), (0, 1)))

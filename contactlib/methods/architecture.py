@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from contactlib.methods.features import ALL_FEATURES
 from contactlib.types.errors import ContactlibError
 from contactlib.types.structure import CONTACT_DISTANCE
 
 DISTANCE_EDGES = (4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0, 16.0, 18.0, 20.0)
+
+
+def check_types(settings: Any) -> None:
+    """Refuse a dataclass in which a value is not of the type that its field declares."""
+    kinds = {"int": int, "float": (int, float), "str": str, "bool": bool, "tuple": tuple}
+    for item in fields(settings):
+        kind = str(item.type).partition("[")[0]
+        if not isinstance(value := getattr(settings, item.name), kinds.get(kind, object)):  # type: ignore[arg-type]
+            raise ContactlibError(f"{item.name} must be of type {kind}, not {value!r}")
 
 
 @dataclass(frozen=True)
@@ -50,13 +60,15 @@ class Architecture:
     coarse_width: int = 64
     dilations: tuple[int, ...] = (1, 2, 4)
     triangle_heads: int = 16
-    normalisation: str = "none"
+    normalisation: str = "inner"
     distance_edges: tuple[float, ...] = DISTANCE_EDGES
     geometry: bool = True
 
     def __post_init__(self) -> None:
-        for name in ("features", "dilations", "distance_edges"):  # JSON brings them back as lists
-            object.__setattr__(self, name, tuple(getattr(self, name)))
+        for name in ("features", "dilations", "distance_edges"):
+            if isinstance(value := getattr(self, name), list):  # as JSON brings them back
+                object.__setattr__(self, name, tuple(value))
+        check_types(self)
         rules = {
             "kind must be residual, patch or shallow": self.kind in ("residual", "patch", "shallow"),
             f"features must be among {', '.join(ALL_FEATURES)}": set(self.features) <= set(ALL_FEATURES),
@@ -64,9 +76,12 @@ class Architecture:
                 count >= 0 and count % 2 == 0 for count in (self.layers_1d, self.layers, self.coarse_layers)
             ),
             "widths must be positive": min(self.width_1d, self.width, self.coarse_width) > 0,
+            "dilations must be positive": min(self.dilations, default=0) > 0,
+            "a patch network predicts no geometry": self.kind != "patch" or not self.geometry,
             "window_1d must be odd": self.window_1d % 2 == 1,
-            "normalisation must be batch, protein or none": self.normalisation in ("batch", "protein", "none"),
-            "distance_edges must include 8": CONTACT_DISTANCE in self.distance_edges,
+            "normalisation must be batch, protein or inner": self.normalisation in ("batch", "protein", "inner"),
+            "distance_edges must rise, and include 8": CONTACT_DISTANCE in self.distance_edges
+            and list(self.distance_edges) == sorted(set(self.distance_edges)),
         }
         for rule, holds in rules.items():
             if not holds:

@@ -20,7 +20,15 @@ def average(predictions: Sequence[Prediction]) -> Prediction:
     if len(predictions) == 1:
         return first
     merged: dict[str, Any] = {"listed": None, "expected_precision": None, "advice": None}
-    for name in ("scores", "probabilities", "distances", "hydrogen_bonds", "torsions", "secondary_structure", "accessibility"):
+    for name in (
+        "scores",
+        "probabilities",
+        "distances",
+        "hydrogen_bonds",
+        "torsions",
+        "secondary_structure",
+        "accessibility",
+    ):
         values = [getattr(prediction, name) for prediction in predictions]
         if any(value is None or np.shape(value) != np.shape(values[0]) for value in values):
             merged[name] = None
@@ -35,4 +43,6 @@ def check_one_query(named_sequences: Sequence[tuple[str, str]]) -> None:
     """Refuse to average different proteins."""
     for name, sequence in named_sequences:
         if sequence != named_sequences[0][1]:
-            raise ContactlibError(f"{named_sequences[0][0]} and {name} have different queries, so they cannot be averaged")
+            raise ContactlibError(
+                f"{named_sequences[0][0]} and {name} have different queries, so they cannot be averaged"
+            )

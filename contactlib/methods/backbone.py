@@ -38,12 +38,18 @@ def dot(a: Tensor, b: Tensor) -> Tensor:
 
 def cross(a: Tensor, b: Tensor) -> Tensor:
     """Along the first axis."""
-    return torch.linalg.cross(a, b, dim=0)
+    return (a * b.roll(-1, 0) - a.roll(-1, 0) * b).roll(-1, 0)  # on a CPU, faster than torch.linalg.cross on this axis
 
 
 def length_of(a: Tensor) -> Tensor:
     """Along the first axis, and never quite 0."""
     return (dot(a, a) + 1e-8).sqrt()
+
+
+def perpendicular(a: Tensor, axis: Tensor) -> Tensor:
+    """The unit vector along the part of ``a`` that is at right angles to ``axis``."""
+    rest = a - axis * (dot(a, axis) / (dot(axis, axis) + 1e-8))
+    return rest / length_of(rest)
 
 
 def build_atoms(trace: Tensor, sides: Tensor, has_cb: Tensor) -> Tensor:
@@ -60,13 +66,14 @@ def build_atoms(trace: Tensor, sides: Tensor, has_cb: Tensor) -> Tensor:
     """
     along = trace.diff()
     along = along / length_of(along)
-    across = sides - dot(sides, along) * along
-    across = across / length_of(across)
+    across = perpendicular(sides, along)
     middle = (trace[..., 1:] + trace[..., :-1]) / 2
     c, o, n, h = (middle.add(along, alpha=atom.real).add(across, alpha=atom.imag) for atom in _PLANE)
     n, h, ca, c, o = n[..., :-1], h[..., :-1], trace[..., 1:-1], c[..., 1:], o[..., 1:]
     back, forward = ca - n, c - ca
-    side_chain = (BETA_CARBON[0] * cross(back, forward)).add(back, alpha=BETA_CARBON[1]).add(forward, alpha=BETA_CARBON[2])
+    side_chain = (
+        (BETA_CARBON[0] * cross(back, forward)).add(back, alpha=BETA_CARBON[1]).add(forward, alpha=BETA_CARBON[2])
+    )
     return torch.stack([n, ca, c, o, ca + has_cb * side_chain, h], 1)
 
 

@@ -43,7 +43,9 @@ def coupling_norms(x: OneHot, couplings: Tensor) -> Tensor:
     residue = (x.symbol != GAP).float()
     mean = x.pair_sums(couplings) / N_STATES**2
     total = x.column_sums(x.column_sums(couplings, residue).T, residue)
-    squares = [x.column_sums(couplings[:, b.states].square(), residue) @ (b.member * residue[b.states]).T for b in x.blocks]
+    squares = [
+        x.column_sums(couplings[:, b.states].square(), residue) @ (b.member * residue[b.states]).T for b in x.blocks
+    ]
     norms = (torch.cat(squares, 1) - 2 * mean * total + GAP**2 * mean**2).clamp(min=0).sqrt()
     return (norms + norms.T) / 2
 

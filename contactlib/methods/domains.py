@@ -87,4 +87,8 @@ def _split(weights: Floats, residues: Index, min_size: int, threshold: float) ->
         return [residues]
     best = np.argmin(cost + 1e-6 * ((start > 0) & (end < n)))  # one cut is preferred to two
     inner = residues[start[best] : end[best]]
-    return [domain for side in (inner, np.setdiff1d(residues, inner)) for domain in _split(weights, side, min_size, threshold)]
+    return [
+        domain
+        for side in (inner, np.setdiff1d(residues, inner))
+        for domain in _split(weights, side, min_size, threshold)
+    ]

@@ -11,7 +11,7 @@ from torch import Tensor
 from contactlib.methods.backbone import ATOMS, CA_CA, N_CA_C, angles, build_atoms, length_of
 from contactlib.methods.potentials import ANGLES, GRID, STEP, Potential
 
-Q = dict(clash=3.0, ghb=0.7, tau=1.0)
+ANGLE_WEIGHT, CLASH_WEIGHT, HYDROGEN_BOND_WEIGHT = 4.0, 3.0, 0.7
 N, CA, C, O, CB, H = range(6)  # noqa: E741
 _RADII = (1.5, 1.95, 1.7, 1.3, 1.9)  # Å, of N, CA, C, O and CB
 _NEIGHBOURHOOD = 4.6  # Å
@@ -29,7 +29,9 @@ class Energy:
         self.has_h = tensor([letter != "P" for letter in potential.sequence], torch.bool)
         self.pairs = torch.as_tensor(potential.pairs, device=device)
         self.slopes = (self.pairs.diff() / STEP).flatten()
-        self.pair_starts = (len(GRID) - 1) * torch.arange(length**2, device=device, dtype=torch.int32).view(length, length)
+        self.pair_starts = (len(GRID) - 1) * torch.arange(length**2, device=device, dtype=torch.int32).view(
+            length, length
+        )
         self.torsions = tensor(potential.torsions)
         ends = [[(ATOMS.index(name), residue) for residue, name in bond.atoms] for bond in potential.bonds]
         self.bond_ends = tensor(ends, torch.long).view(-1, 2, 2)  # (bonds, end, atom and residue)
@@ -42,9 +44,12 @@ class Energy:
         """(models,) with the chain's own geometry weighted by ``stiffness``, and clashes by ``packing``."""
         atoms = build_atoms(trace, sides, self.has_cb)
         cosines, torsions = angles(atoms)
-        energy = stiffness * ((length_of(trace.diff()) - CA_CA).square().sum(1) + Q["tau"] * (cosines - math.cos(N_CA_C)).square().sum(1))
+        energy = stiffness * (
+            (length_of(trace.diff()) - CA_CA).square().sum(1)
+            + ANGLE_WEIGHT * (cosines - math.cos(N_CA_C)).square().sum(1)
+        )
         energy = energy + self._pair_energy(atoms[:, CB]) + self._torsion_energy(torsions) + self._bond_energy(atoms)
-        return energy + packing * self._packing_energy(atoms) if packing else energy
+        return energy + self._packing_energy(atoms, packing) if packing else energy
 
     def _pair_energy(self, cb: Tensor) -> Tensor:
         """This is most of the work, so while optimising it is a stand-in that has only the right gradient."""
@@ -82,7 +87,9 @@ class Energy:
         model, i, j = model[pair], i[pair], j[pair]
         adjacent = j - i == 1
         real = ((a != CB) | (self.has_cb[i] > 0)) & ((b != CB) | (self.has_cb[j] > 0))
-        turnable = (a != CA) & (a != C) & (b != N) & (b != CA)  # other atoms of adjacent residues are too few bonds apart
+        turnable = (
+            (a != CA) & (a != C) & (b != N) & (b != CA)
+        )  # other atoms of adjacent residues are too few bonds apart
         clash = real & (~adjacent | turnable)
 
         def index(atom: Tensor | int, residue: Tensor) -> Tensor:
@@ -97,11 +104,13 @@ class Energy:
             torch.cat([model[clash], model[bond]]),
         )
 
-    def _packing_energy(self, atoms: Tensor) -> Tensor:
+    def _packing_energy(self, atoms: Tensor, weight: float) -> Tensor:
         assert self.neighbours is not None
         clashes, closest, bonds, model = self.neighbours
         first, second, o, h, n = (atoms.flatten(1).gather(1, index.expand(3, -1)) for index in (*clashes, *bonds))
         overlap = (closest - length_of(first - second)).relu()
         misfit = (length_of(o - h) - 1.95).square() + (length_of(o - n) - 2.95).square()  # 0 for a straight N-H...O
-        terms = torch.cat([Q["clash"] * overlap.square(), -Q["ghb"] * (-misfit).exp()])
+        terms = torch.cat(
+            [CLASH_WEIGHT * weight * overlap.square(), -HYDROGEN_BOND_WEIGHT * min(weight, 1) * (-misfit).exp()]
+        )
         return atoms.new_zeros(atoms.shape[2]).index_add(0, model, terms)

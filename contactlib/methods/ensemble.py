@@ -12,7 +12,13 @@ from tqdm.auto import tqdm
 
 from contactlib.methods.devices import Device, pick_device
 from contactlib.methods.genetic import Evolution, Genes, evolve, merge_matrix
-from contactlib.methods.profile_centres import N_VARIABLES, LabelledChain, balanced_samples, mean_centres, profile_windows
+from contactlib.methods.profile_centres import (
+    N_VARIABLES,
+    LabelledChain,
+    balanced_samples,
+    mean_centres,
+    profile_windows,
+)
 from contactlib.types.alignment import Alignment
 from contactlib.types.errors import ContactlibError
 from contactlib.types.geometry import Floats
@@ -58,7 +64,10 @@ class Ensemble:
     def measure(self, windows: Sequence[Floats], device: Device = "auto") -> tuple[Floats, Floats]:
         """(classifiers, L, L) each, for i < j: distance to the contact centre, and margin over the other centre."""
         where = pick_device(device)
-        parts, centres = [torch.as_tensor(w, device=where) for w in windows], torch.as_tensor(self.centres, device=where)
+        parts, centres = (
+            [torch.as_tensor(w, device=where) for w in windows],
+            torch.as_tensor(self.centres, device=where),
+        )
         distances, margins = [], []
         for pair in torch.as_tensor(self.chromosomes, device=where):
             (other_0, contact_0), (other_1, contact_1) = (_squared_distances(parts, centres, genes) for genes in pair)
@@ -102,7 +111,7 @@ def train_ensemble(
     device: Device = "auto",
     progress: bool = True,
 ) -> Ensemble:
-    """Evolve two transformations for each classifier, on ``sample_size`` contacts and as many non-contacts of its own."""
+    """Evolve each classifier's two transformations, on ``sample_size`` contacts and as many non-contacts."""
     centres = mean_centres(chains)
     samples = balanced_samples(chains, n_classifiers, sample_size, seed)
     chromosomes = [

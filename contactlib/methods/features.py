@@ -131,7 +131,11 @@ def _pair_statistics(x: OneHot) -> Tensor:
     residue_share = f * (x.symbol != GAP)
     parts = []
     for block in x.blocks:
-        joint, j, energies = _joint(x, block), couplings[:, block.states].contiguous(), potential[:, x.symbol[block.states]]
+        joint, j, energies = (
+            _joint(x, block),
+            couplings[:, block.states].contiguous(),
+            potential[:, x.symbol[block.states]],
+        )
         excess = torch.addr(joint, f, f[block.states], alpha=-1)
         sums = [
             _information(x, block, joint),

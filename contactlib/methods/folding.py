@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from contactlib.methods.backbone import CA_CA, build_atoms, length_of
+from contactlib.methods.backbone import CA_CA, build_atoms, perpendicular
 from contactlib.methods.devices import Device, check_memory, pick_device
 from contactlib.methods.energy import Energy
 from contactlib.methods.potentials import GRID, Potential, prediction_potential, restraint_potential
@@ -19,7 +19,11 @@ from contactlib.types.structure import Structure
 
 PROTOCOLS = ("best", *SELECTIONS)
 N_MODELS = 20
-R = dict(steps=400, lr=0.5, k0=1.0, k1=2.0, slr=0.5, noise=0.0, pack=0.6, b1=0.9, smooth=0, mid=0.3)
+STEPS = 400
+# How far through the steps; then the step size in Å, the stiffness of the chain, and the weight of clashes.
+_SCHEDULE = np.array(
+    [(0, 1.0, 1, 1e-9), (0.6, 0.6, 2, 1e-9), (0.601, 0.6, 2, 0.1), (0.88, 0.06, 40, 1.5), (1, 0.004, 500, 8)]
+)
 
 
 def fold(
@@ -49,7 +53,9 @@ def fold(
     name = prediction.name if isinstance(prediction, Prediction) else "query"
     if isinstance(prediction, Prediction) and protocol != "best":
         prediction = make_restraints(prediction, protocol)
-    potential = prediction_potential(prediction) if isinstance(prediction, Prediction) else restraint_potential(prediction)
+    potential = (
+        prediction_potential(prediction) if isinstance(prediction, Prediction) else restraint_potential(prediction)
+    )
     energy, random = Energy(potential, where), np.random.default_rng(seed)
     shapes = [starting_shape(potential, random, where) for _ in range((n_models + 1) // 2)]
     # Distances cannot tell a shape from its mirror image, but L-amino acids fit only one: both are tried.
@@ -58,7 +64,10 @@ def fold(
     results = [_minimise(energy, part, random) for part in traces.tensor_split(-(-traces.shape[1] // at_once), 1)]
     atoms, energies = (torch.cat(parts).cpu().numpy() for parts in zip(*results, strict=True))
     best = np.argsort(energies, kind="stable")[:n_models]
-    return [Structure(potential.sequence, atoms[k], f"{name} model {rank}", float(energies[k])) for rank, k in enumerate(best, 1)]
+    return [
+        Structure(potential.sequence, atoms[k], f"{name} model {rank}", float(energies[k]))
+        for rank, k in enumerate(best, 1)
+    ]
 
 
 def starting_shape(potential: Potential, random: np.random.Generator, device: torch.device) -> Tensor:
@@ -74,39 +83,40 @@ def starting_shape(potential: Potential, random: np.random.Generator, device: to
     for k in range(length):
         paths = torch.minimum(paths, paths[:, k, None] + paths[k])
     squares = paths.square().cpu()
-    values, vectors = torch.linalg.eigh((squares.mean(0) + squares.mean(1, keepdim=True) - squares - squares.mean()) / 2)
+    values, vectors = torch.linalg.eigh(
+        (squares.mean(0) + squares.mean(1, keepdim=True) - squares - squares.mean()) / 2
+    )
     shape = (vectors[:, -3:] * values[-3:].clamp(min=0).sqrt()).T.numpy() * 0.8  # paths wind, so they overestimate
     shape = np.pad(shape, ((0, 0), (1, 1)), "edge") + random.normal(0, 0.5, (3, length + 2))
     return torch.as_tensor(shape, dtype=torch.float32, device=device)
 
 
 def _minimise(energy: Energy, trace: Tensor, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-    """Anneal: the chain starts soft and able to pass through itself, and ends stiff and solid."""
-    trace = trace.contiguous().requires_grad_()
-    sides = torch.as_tensor(random.normal(size=trace[..., 1:].shape), dtype=torch.float32, device=trace.device).requires_grad_()
-    means = [torch.zeros_like(x) for x in (trace, sides)]
-    sizes = [torch.zeros_like(x[0]) for x in (trace, sides)]
-    steps = R["steps"]
-    for step in range(steps):
-        t = step / steps
-        rate = np.exp(np.interp(t, [0, R["pack"], 0.9, 1], np.log([R["lr"], R["mid"], 0.05, 0.005])))
-        stiffness = np.exp(np.interp(t, [0, R["pack"], 0.9, 1], np.log([R["k0"], R["k1"], 40, 150])))
-        packing = float(np.interp(t, [R["pack"], 0.9], [0, 1]))
-        if packing and (energy.neighbours is None or step % 15 == 0):
+    """Anneal: the chain starts soft and able to pass through itself, and ends stiff and solid.
+
+    The optimiser is Adam, with one step size for each point so that no direction in space is special.
+    Returns the atoms (models, L, 5, 3) and the energies.
+    """
+    sides = torch.as_tensor(random.normal(size=trace.shape), dtype=torch.float32, device=trace.device)
+    points = torch.stack([trace, sides], 1)  # (3, 2, models, L + 2); the last side is spare
+    trace, sides = points[:, 0], points[:, 1, :, :-1]
+    mean, size = torch.zeros_like(points), torch.zeros_like(points[0])
+    reach = points.new_tensor([1, 0.5])[:, None, None]
+    for step in range(STEPS):
+        rate, stiffness, packing = (
+            np.exp(np.interp(step / STEPS, _SCHEDULE[:, 0], np.log(v))) for v in _SCHEDULE.T[1:]
+        )
+        if (solid := packing > 0.01) and (energy.neighbours is None or step % 15 == 0):
             energy.find_neighbours(trace, sides)
         with torch.enable_grad():
-            gradients = torch.autograd.grad(energy(trace, sides, stiffness, packing).sum(), (trace, sides))
-        with torch.no_grad():
-            for x, gradient, mean, size, scale in zip((trace, sides), gradients, means, sizes, (1, R["slr"]), strict=True):
-                mean.lerp_(gradient, 1 - R["b1"])
-                size.lerp_(gradient.square().sum(0), max(0.05, 1 / (step + 1)))
-                x.addcdiv_(mean, size.sqrt() + 1e-6, value=-rate * scale)
-            along = trace.diff()
-            sides -= along * (sides * along).sum(0) / length_of(along).square()
-            sides /= length_of(sides)
-    with torch.no_grad():
-        energy.find_neighbours(trace, sides)
-        energies = energy(trace, sides, 10, 1)
-        energy.neighbours = None
-        atoms = build_atoms(trace - trace.mean(2, keepdim=True), sides, energy.has_cb)
+            moving = points.detach().requires_grad_()
+            total = energy(moving[:, 0], moving[:, 1, :, :-1], stiffness, packing * solid).sum()
+            (gradient,) = torch.autograd.grad(total, moving)
+        mean.lerp_(gradient, 0.1)
+        size.lerp_(gradient.square().sum(0), max(0.05, 1 / (step + 1)))
+        points.addcmul_(mean, reach / (size.sqrt() + 1e-6), value=-rate)
+        sides.copy_(perpendicular(sides, trace.diff()))
+    energy.find_neighbours(trace, sides)
+    energies, energy.neighbours = energy(trace, sides, stiffness=10, packing=1), None
+    atoms = build_atoms(trace - trace.mean(2, keepdim=True), sides, energy.has_cb)
     return atoms.permute(2, 3, 1, 0)[:, :, :5], energies

@@ -74,7 +74,12 @@ def fitness(population: Tensor, negatives: Tensor, positives: Tensor, centres: T
 
 
 def evolve(
-    negatives: Floats, positives: Floats, centres: Floats, settings: Evolution, seed: int | list[int] = 0, device: Device = "auto"
+    negatives: Floats,
+    positives: Floats,
+    centres: Floats,
+    settings: Evolution,
+    seed: int | list[int] = 0,
+    device: Device = "auto",
 ) -> tuple[Genes, list[float]]:
     """The fittest chromosome, and each generation's best fitness as a share of the samples."""
     random, where = np.random.default_rng(seed), pick_device(device)

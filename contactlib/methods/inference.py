@@ -18,7 +18,9 @@ def make_inputs(features: Features, positions: NDArray[np.int64] | None = None) 
     """The features of one protein, or of a crop of it, as a minibatch of one."""
     pairwise = features.pairwise if positions is None else features.pairwise.take(positions, 1).take(positions, 2)
     index = torch.arange(pairwise.shape[1]) if positions is None else torch.from_numpy(positions)
-    return Inputs(torch.from_numpy(features.sequential).float()[None], torch.from_numpy(pairwise).float()[None], index[None])
+    return Inputs(
+        torch.from_numpy(features.sequential).float()[None], torch.from_numpy(pairwise).float()[None], index[None]
+    )
 
 
 def check_room(network: ContactNetwork, length: int) -> None:
@@ -47,7 +49,9 @@ def run_network(network: ContactNetwork, features: Features, sequence: str) -> P
         accessibility=_letters(outputs.properties[0, :, 1], "BME"),
         distances=distances.astype(np.float16) if binned else None,
         distance_edges=np.array(a.distance_edges) if binned else None,
-        hydrogen_bonds=None if outputs.hydrogen_bonds is None else outputs.hydrogen_bonds[0].sigmoid().cpu().numpy() * (apart > 2),
+        hydrogen_bonds=None
+        if outputs.hydrogen_bonds is None
+        else outputs.hydrogen_bonds[0].sigmoid().cpu().numpy() * (apart > 2),
         torsions=None if outputs.torsions is None else outputs.torsions[0].softmax(0).permute(2, 1, 0).cpu().numpy(),
     )
 

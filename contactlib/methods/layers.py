@@ -23,18 +23,19 @@ class Norm(nn.Module):
     ----------
     over
         ``batch`` pools the minibatch's proteins, as in the paper; ``protein`` keeps them apart. The two agree when
-        predicting one protein. ``none`` does nothing, so that a pair's result does not shift with the chain's length.
+        predicting one protein. ``inner`` does nothing here, which leaves the residual stream its own scale:
+        only the middle of each `ResidualBlock` is then normalised, by protein.
     """
 
     def __init__(self, width: int, over: str) -> None:
         super().__init__()
         self.over = over
-        if over != "none":
+        if over != "inner":
             self.weight = nn.Parameter(torch.ones(width))
             self.bias = nn.Parameter(torch.zeros(width))
 
     def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
-        if self.over == "none":
+        if self.over == "inner":
             return x
         if mask is None and (len(x) == 1 or self.over == "protein"):
             return torch.group_norm(x, x.shape[1], self.weight, self.bias)
@@ -52,9 +53,13 @@ class ResidualBlock(nn.Module):
     def __init__(self, axes: int, width: int, window: int, normalisation: str, dilation: int = 1) -> None:
         super().__init__()
         convolution = {1: nn.Conv1d, 2: nn.Conv2d}[axes]
-        self.norms = nn.ModuleList(Norm(width, normalisation) for _ in range(2))
+        # Without a norm between the convolutions, most of the ReLUs there die in training.
+        self.norms = nn.ModuleList(
+            [Norm(width, normalisation), Norm(width, "protein" if normalisation == "inner" else normalisation)]
+        )
         self.convolutions = nn.ModuleList(
-            convolution(width, width, window, padding=spread * (window // 2), dilation=spread) for spread in (dilation, 1)
+            convolution(width, width, window, padding=spread * (window // 2), dilation=spread)
+            for spread in (dilation, 1)
         )
         nn.init.zeros_(self.convolutions[1].weight)  # a new block changes nothing, so depth costs no stability
         nn.init.zeros_(self.convolutions[1].bias)

@@ -65,7 +65,9 @@ def negative_log_likelihood(outputs: Outputs, labels: Labels, contact_bins: int)
     if outputs.hydrogen_bonds is not None:
         assert outputs.secondary_structure is not None and outputs.torsions is not None
         bonded = (labels.hydrogen_bonds == 1).float()
-        pairs = pairs + F.binary_cross_entropy_with_logits(outputs.hydrogen_bonds, bonded, known.float(), reduction="sum")
+        pairs = pairs + F.binary_cross_entropy_with_logits(
+            outputs.hydrogen_bonds, bonded, known.float(), reduction="sum"
+        )
         residues = residues + F.cross_entropy(outputs.secondary_structure, labels.secondary_structure, reduction="sum")
         residues = residues + 0.5 * F.cross_entropy(outputs.torsions, labels.torsions, reduction="sum")
     return pairs, residues

@@ -20,7 +20,9 @@ RANGES = {"long": (24, np.inf), "medium": (12, 23), "short": (6, 11)}
 TOP = {"L": 1.0, "L/2": 2.0, "L/5": 5.0, "L/10": 10.0}
 
 
-def hits(scores: Prediction | Floats, native: Structure, separation: str = "long", atom: str = "CB") -> NDArray[np.bool_]:
+def hits(
+    scores: Prediction | Floats, native: Structure, separation: str = "long", atom: str = "CB"
+) -> NDArray[np.bool_]:
     """For each resolved pair of a range, best first, whether it is a native contact.
 
     A pair that the prediction does not list counts as wrong.

@@ -24,6 +24,7 @@ class Inputs(NamedTuple):
     positions: Tensor  # (B, n) which residues the crop holds
     chain_mask: Tensor | None = None  # (B, 1, L) 0 at padding
     crop_mask: Tensor | None = None  # (B, 1, n)
+    centres: Tensor | None = None  # (B, n, n) the pairs that a patch network is asked about
 
 
 class Outputs(NamedTuple):
@@ -89,7 +90,9 @@ def residual_tower(a: Architecture) -> Stack:
         inner.append(ResidualBlock(2, a.coarse_width, 3, a.normalisation, next(dilations)))
         if a.triangle_heads:
             inner.append(TriangleBlock(a.coarse_width, a.triangle_heads, a.normalisation))
-    tower = Stack(ResidualBlock(2, a.width, 3, a.normalisation, 1 if inner else next(dilations)) for _ in range(a.layers // 2))
+    tower = Stack(
+        ResidualBlock(2, a.width, 3, a.normalisation, 1 if inner else next(dilations)) for _ in range(a.layers // 2)
+    )
     if inner:
         tower.insert(len(tower) // 2, HalfResolution(a.width, a.coarse_width, inner, a.normalisation))
     return tower
@@ -106,7 +109,12 @@ class GeometryHead(nn.Module):
         self.local = nn.Conv1d(2 * a.width_1d, 3 + 2 * TORSION_BINS, 1)
 
     def forward(self, v: Tensor, pair: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
-        summary = [v, pair.diagonal(0, 2, 3), pair.max(3).values, pair.max(2).values]  # padding is 0, the least there is
+        summary = [
+            v,
+            pair.diagonal(0, 2, 3),
+            pair.max(3).values,
+            pair.max(2).values,
+        ]  # padding is 0, the least there is
         local = self.local(F.relu(self.hidden(masked(torch.cat(summary, 1), mask))))
         return self.hydrogen_bonds(pair)[:, 0], local[:, :3], local[:, 3:].unflatten(1, (TORSION_BINS, 2))
 
@@ -130,7 +138,11 @@ class ContactNetwork(nn.Module):
         mask = None if crop_mask is None else crop_mask[..., :, None] * crop_mask[..., None, :]  # (B, 1, n, n)
         v, properties = self.sequential(inputs.sequential, inputs.chain_mask)
         pair = self.to_pairs(v, inputs.pairwise, inputs.positions)
-        pair = masked(F.relu(self.tower(pair, mask)), mask)
+        pair = masked(F.relu(self.run_tower(pair, mask, inputs)), mask)
         logits = self.output(pair)
         geometry = () if self.geometry is None else self.geometry(at(v, inputs.positions), pair, crop_mask)
         return Outputs((logits + logits.mT) / 2, properties, *geometry)
+
+    def run_tower(self, pair: Tensor, mask: Tensor | None, inputs: Inputs) -> Tensor:
+        """Pixel-level labelling: the whole map goes through at once."""
+        return self.tower(pair, mask)

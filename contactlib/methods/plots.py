@@ -43,7 +43,9 @@ def plot_map(values: Floats, title: str = "", label: str = "", ax: Axes | None =
     """Any (L, L) matrix, with residues counted from 1. A ``label`` adds a colour bar; the rest goes to ``imshow``."""
     ax = new_axes(ax)
     edges = (0.5, len(values) + 0.5)
-    shown = ax.imshow(values, **{"cmap": "Blues", "interpolation": "nearest", **image}, origin="lower", extent=edges * 2)
+    shown = ax.imshow(
+        values, **{"cmap": "Blues", "interpolation": "nearest", **image}, origin="lower", extent=edges * 2
+    )
     ax.set(xlabel="Residue", ylabel="Residue", title=plain(title))
     if label:
         ax.figure.colorbar(shown, ax=ax, label=label, shrink=0.7)
@@ -80,7 +82,12 @@ def plot_contacts(
     elif upper.probabilities is not None:
         plot_map(np.tril(upper.probabilities, -1), label="Probability of contact", ax=ax, vmin=0, vmax=1)
     else:
-        plot_map(np.tril(upper.scores - np.median(upper.scores), -min_separation), label="Score above the median", ax=ax, vmin=0)
+        plot_map(
+            np.tril(upper.scores - np.median(upper.scores), -min_separation),
+            label="Score above the median",
+            ax=ax,
+            vmin=0,
+        )
     for method, below in ((upper, False), (lower, True))[native is None :]:
         i, j = (index[: int(among.sum() / k)] for index in ranked_pairs(method.ranking, min_separation, among=among))
         listed = np.isfinite(method.ranking[i, j])
@@ -90,11 +97,20 @@ def plot_contacts(
             kinds = [("right", listed & contacts[i, j], BLUE, "o"), ("wrong", listed & ~contacts[i, j], RED, "X")]
         x, y = (j + 1, i + 1) if below else (i + 1, j + 1)
         for label, chosen, colour, marker in kinds:
-            ax.scatter(x[chosen], y[chosen], size * (1.6 if marker == "X" else 1), colour, marker=marker, linewidths=0, label=label if below else None)
+            ax.scatter(
+                x[chosen],
+                y[chosen],
+                size * (1.6 if marker == "X" else 1),
+                colour,
+                marker=marker,
+                linewidths=0,
+                label=label if below else None,
+            )
     legend = ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=3, frameon=False, handletextpad=0.1)
     for handle in legend.legend_handles:
         handle.set_sizes([40])  # type: ignore[union-attr]
-    title = f"{upper.name}: top {'L' if k == 1 else f'L/{k:g}'}, {min_separation} or more apart"
+    top = "L" if k == 1 else f"L/{k:g}" if k > 1 else f"{1 / k:g}L"
+    title = f"{upper.name}: top {top}, {min_separation} or more apart"
     if other is not None:
         title += f"\nupper left {upper.model or 'first'}, lower right {lower.model or 'second'}"
     ax.set_title(plain(title))

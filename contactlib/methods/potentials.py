@@ -14,7 +14,15 @@ from contactlib.types.geometry import Floats
 from contactlib.types.prediction import MIN_SEPARATION, Prediction
 from contactlib.types.restraints import Distance, Restraints
 
-P = dict(alpha=1.57, far=10, dw=0.3, funnel=0.1, tw=1.0, rep=0.3, cw=1.0, hb=2.0, eps=1e-3, pw=1, rg=0.02, tors=1.0)
+# Chosen on the validation chains.
+DISTANCE_WEIGHT = 0.3
+FUNNEL_WEIGHT = 0.1  # draws likely contacts together from beyond the last class of distance
+NON_CONTACT_WEIGHT = 0.3
+BOND_WEIGHT = 2.0
+COMPACTNESS = 0.02
+VOLUME_EXPONENT = 1.57  # in a globule, the number of pairs grows about as this power of their distance
+FAR_WIDTH = 10  # Å, granted to the open last class of distance
+
 STEP = 0.5
 GRID = np.arange(0, 24 + STEP, STEP, dtype=np.float32)  # Å; past its end a table keeps its last slope
 ANGLES = np.radians(np.arange(-180, 181, 5))
@@ -44,7 +52,7 @@ def restraint_potential(restraints: Restraints) -> Potential:
             continue
         (i, _), (j, _) = restraint.atoms
         outside = np.maximum(restraint.target - restraint.minus - GRID, GRID - restraint.target - restraint.plus)
-        pairs[[i, j], [j, i]] += P["cw"] * _forgiving(outside)
+        pairs[[i, j], [j, i]] += _forgiving(outside)
         chances[i, j] = chances[j, i] = 0.5
     if unknown := {name for bond in bonds for _, name in bond.atoms} - set(ATOMS):
         raise ContactlibError(f"a restraint names the atom {min(unknown)}, and models have only {', '.join(ATOMS)}")
@@ -54,7 +62,7 @@ def restraint_potential(restraints: Restraints) -> Potential:
         if names not in (kinds := [("C", "N", "CA", "C"), ("N", "CA", "C", "N")]):
             raise ContactlibError(f"only phi and psi can be restrained, not {'-'.join(names)}")
         outside = abs((np.degrees(ANGLES) - dihedral.angle + 180) % 360 - 180) - dihedral.spread
-        torsions[kinds.index(names), residue] = P["tors"] * dihedral.constant * (1 - np.cos(np.radians(outside.clip(0))))
+        torsions[kinds.index(names), residue] = dihedral.constant * (1 - np.cos(np.radians(outside.clip(0))))
         helical[residue] |= kinds.index(names) == 1 and -70 < dihedral.angle < 0
     return Potential(sequence, pairs, torsions, tuple(bonds), np.ones(len(bonds)), chances, helical)
 
@@ -66,25 +74,34 @@ def prediction_potential(prediction: Prediction) -> Potential:
     apart = abs(np.subtract(*np.indices((length, length))))
     chances = _contact_chances(prediction) * (apart >= MIN_SEPARATION)
     if prediction.distances is None or prediction.distance_edges is None:
-        complete = min(chances.sum() / (4 * length), 1)  # a folded chain has about 2 L contacts, each counted twice here
+        complete = min(
+            chances.sum() / (4 * length), 1
+        )  # a folded chain has about 2 L contacts, each counted twice here
         terms = [
-            (P["cw"] * chances**P["pw"], _forgiving(GRID - 7.5)),
-            (P["rep"] * complete * (chances < 0.1) * (apart >= MIN_SEPARATION), np.tanh((8.5 - GRID).clip(0) / 2)),
+            (chances, _forgiving(GRID - 7.5)),
+            (
+                NON_CONTACT_WEIGHT * complete * (chances < 0.1) * (apart >= MIN_SEPARATION),
+                np.tanh((8.5 - GRID).clip(0) / 2),
+            ),
         ]
         pairs = _tables(terms)
     else:
-        pairs = _distance_energy(prediction.distances, prediction.distance_edges) * (P["dw"] * (apart >= 3))[..., None].astype(np.float32)
-        pairs += _tables([(P["funnel"] * chances, _forgiving(GRID - 8))])
+        pairs = _distance_energy(prediction.distances, prediction.distance_edges) * (DISTANCE_WEIGHT * (apart >= 3))[
+            ..., None
+        ].astype(np.float32)
+        pairs += _tables([(FUNNEL_WEIGHT * chances, _forgiving(GRID - 8))])
     potential = replace(base, pairs=base.pairs + pairs, contact_chances=chances)
     if prediction.torsions is not None:
         bins = prediction.torsions.shape[2]
         centres = np.radians((np.arange(bins) + 0.5) * 360 / bins - 180)
         smoothed = prediction.torsions.transpose(1, 0, 2) @ _bump(centres[:, None], 8)
-        potential = replace(potential, torsions=-P["tw"] * np.log(smoothed + 1e-3))
+        potential = replace(potential, torsions=-np.log(smoothed + 1e-3))
     if prediction.hydrogen_bonds is not None:
         likely = np.argwhere((prediction.hydrogen_bonds > 0.1) & [letter != "P" for letter in prediction.sequence])
         bonds = tuple(Distance(((i, "O"), (j, "H")), 1.99, 0.1, 0.1) for i, j in likely.tolist())
-        potential = replace(potential, bonds=bonds, bond_weights=P["hb"] * prediction.hydrogen_bonds[tuple(likely.T)])
+        potential = replace(
+            potential, bonds=bonds, bond_weights=BOND_WEIGHT * prediction.hydrogen_bonds[tuple(likely.T)]
+        )
     return potential
 
 
@@ -105,8 +122,8 @@ def _distance_energy(distances: Floats, edges: Floats) -> Floats:
     """(L, L, GRID) minus the log of each class's probability, over what its volume alone would give it."""
     limits = np.r_[edges[0] - 1, edges]
     centres = np.r_[(limits[1:] + limits[:-1]) / 2, edges[-1] + 2]
-    volumes = np.r_[np.diff(limits), P["far"]] * centres ** P["alpha"]
-    energy = np.log(volumes).astype(np.float32) - np.log(np.moveaxis(distances, 0, 2).astype(np.float32) + P["eps"])
+    volumes = np.r_[np.diff(limits), FAR_WIDTH] * centres**VOLUME_EXPONENT
+    energy = np.log(volumes).astype(np.float32) - np.log(np.moveaxis(distances, 0, 2).astype(np.float32) + 1e-3)
     spread = np.array([np.interp(GRID, centres, row) for row in np.eye(len(centres))], np.float32)  # (bins, GRID)
     return (energy - energy[..., -1:]) @ spread
 
@@ -131,7 +148,7 @@ def _excluded_volume(sequence: str) -> Floats:
         [
             ((apart >= 2) * both, (5.0 - GRID).clip(0) ** 2 / 2),
             ((apart >= 2) * (1 - both), (4.0 - GRID).clip(0) ** 2 / 2),
-            ((apart >= 2) * P["rg"] / len(sequence), (GRID - 16).clip(0)),
+            ((apart >= 2) * COMPACTNESS / len(sequence), (GRID - 16).clip(0)),
         ]
     )
 
@@ -150,4 +167,9 @@ def _ramachandran(sequence: str) -> Floats:
     phi |= dict.fromkeys("ND", energy((-70, 15, 1), (-110, 28, 0.6), (57, 11, 0.3)))
     other_phi = energy((-68, 15, 1), (-115, 27, 0.5), (57, 11, 0.06))
     psi, glycine_psi = energy((140, 24, 1), (-22, 24, 0.8), (60, 30, 0.08)), energy((0, 28, 1), (180, 30, 0.6))
-    return 0.5 * np.array([[phi.get(letter, other_phi) for letter in sequence], [glycine_psi if letter == "G" else psi for letter in sequence]])
+    return 0.5 * np.array(
+        [
+            [phi.get(letter, other_phi) for letter in sequence],
+            [glycine_psi if letter == "G" else psi for letter in sequence],
+        ]
+    )

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from contactlib.methods.onehot import OneHot
 from contactlib.types.alphabet import GAP
 from contactlib.types.errors import ContactlibError
-from contactlib.methods.onehot import OneHot
 
 FIELD_PENALTY = 0.01
 COUPLING_PENALTY = 0.2
@@ -106,6 +106,7 @@ class _Preconditioner:
 
     def __init__(self, x: OneHot, penalty: float) -> None:
         f, w = x.frequencies, x.weights
+
         def covariance_times(basis: Tensor) -> Tensor:
             scores = (x.times(basis) - f @ basis) * w[:, None]
             return x.transposed_times(scores)

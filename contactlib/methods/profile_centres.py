@@ -25,7 +25,9 @@ def profile_windows(alignment: Alignment, device: Device = "auto") -> list[Float
     """For each of the three windows, (L, 20 x width) the profile around each residue, 0 past the ends."""
     columns = profile(alignment, device)
     padded = [np.pad(columns, ((width // 2, width // 2), (0, 0))) for width in WINDOWS]
-    return [np.hstack([p[k : k + len(columns)] for k in range(width)]) for p, width in zip(padded, WINDOWS, strict=True)]
+    return [
+        np.hstack([p[k : k + len(columns)] for k in range(width)]) for p, width in zip(padded, WINDOWS, strict=True)
+    ]
 
 
 def pair_vectors(windows: Sequence[Floats], i: Index, j: Index) -> Floats:
@@ -45,7 +47,10 @@ class LabelledChain:
         """Contacts are CA atoms at most 8 Å apart."""
         pairs = np.array(np.triu_indices(len(structure), MIN_SEPARATION))
         distances = structure.distances("CA")[tuple(pairs)]
-        return cls(profile_windows(alignment, device), (pairs[:, distances > CONTACT_DISTANCE], pairs[:, distances <= CONTACT_DISTANCE]))
+        return cls(
+            profile_windows(alignment, device),
+            (pairs[:, distances > CONTACT_DISTANCE], pairs[:, distances <= CONTACT_DISTANCE]),
+        )
 
     def centres(self) -> Floats:
         """(2, 460) the mean vector of this chain's non-contacts, and of its contacts."""
@@ -64,12 +69,16 @@ def mean_centres(chains: Sequence[LabelledChain]) -> Floats:
     return np.mean(centres, axis=0)
 
 
-def balanced_samples(chains: Sequence[LabelledChain], n_samples: int, size: int, seed: int) -> Iterator[tuple[Floats, Floats]]:
+def balanced_samples(
+    chains: Sequence[LabelledChain], n_samples: int, size: int, seed: int
+) -> Iterator[tuple[Floats, Floats]]:
     """For each classifier, up to ``size`` non-contacts and as many contacts. No non-contact is used twice."""
     random = np.random.default_rng(seed)
     starts = np.cumsum([0, *(len(chain.windows[0]) for chain in chains)])
     windows = [np.vstack([chain.windows[k] for chain in chains]) for k in range(len(WINDOWS))]
-    apart, touching = (np.hstack([c.pairs[label] + start for c, start in zip(chains, starts, strict=False)]) for label in (0, 1))
+    apart, touching = (
+        np.hstack([c.pairs[label] + start for c, start in zip(chains, starts, strict=False)]) for label in (0, 1)
+    )
     size = min(size, touching.shape[1], apart.shape[1] // n_samples)
     negatives = random.choice(apart, n_samples * size, replace=False, axis=1)
     for part in np.split(negatives, n_samples, axis=1):

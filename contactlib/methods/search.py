@@ -52,7 +52,9 @@ def search(
             raise ContactlibError("the ColabFold server searches its own databases: leave the database out")
         alignment = colabfold(query, server)
     elif database is None:
-        raise ContactlibError("name a database to search, or choose the method colabfold, which sends the sequence to a server")
+        raise ContactlibError(
+            "name a database to search, or choose the method colabfold, which sends the sequence to a server"
+        )
     else:
         with naming(database):
             alignment = (jackhmmer if method == "jackhmmer" else hhblits)(query, database, evalue, iterations)
@@ -76,7 +78,9 @@ def hhblits(sequence: str, database: PathLike, evalue: float, iterations: int) -
     if (program := shutil.which("hhblits")) is None:
         raise ContactlibError("hhblits is not installed: install HH-suite, or use jackhmmer on a FASTA file")
     if not Path(f"{database}_cs219.ffindex").exists():
-        raise ContactlibError("this is not an HH-suite database: give the part of its files' names before _cs219.ffindex")
+        raise ContactlibError(
+            "this is not an HH-suite database: give the part of its files' names before _cs219.ffindex"
+        )
     with TemporaryDirectory() as folder:
         query, result = Path(folder, "query.a3m"), Path(folder, "result.a3m")
         write_alignment(Alignment.from_rows([sequence]), query)

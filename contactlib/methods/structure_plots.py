@@ -25,13 +25,17 @@ def plot_structure(model: Structure, native: Structure | None = None, ax: Axes |
     axes = np.linalg.svd(points - centre, full_matrices=False)[2].T
     axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])  # a rotation: a reflection would show left-handed helices
     pieces = [_segments((structure.atom("CA") - centre) @ axes) for structure, _, _ in shown]
-    colours = np.concatenate([np.tile(to_rgb(colour), (len(piece), 1)) for piece, (_, colour, _) in zip(pieces, shown, strict=True)])
+    colours = np.concatenate(
+        [np.tile(to_rgb(colour), (len(piece), 1)) for piece, (_, colour, _) in zip(pieces, shown, strict=True)]
+    )
     segments = np.concatenate(pieces)  # (n, 2, 3)
     depth = segments[:, :, 2].mean(1)
     order = np.argsort(depth)
     near = np.interp(depth[order], np.percentile(depth, [0, 80]), [0, 1])
     faded = 1 - (1 - colours[order]) * (0.25 + 0.75 * near[:, None])
-    ax.add_collection(LineCollection(list(segments[order, :, :2]), colors=faded, linewidths=1.5 + 2 * near, capstyle="round"))
+    ax.add_collection(
+        LineCollection(list(segments[order, :, :2]), colors=faded, linewidths=1.5 + 2 * near, capstyle="round")
+    )
     for _, colour, label in shown:
         ax.plot([], [], color=colour, linewidth=3, label=label)
     title = model.name if native is None else f"{model.name}: TM-score {tm_score(model, native):.2f}"
@@ -47,13 +51,19 @@ def view_structure(model: Structure, native: Structure | None = None) -> Any:
 
     view = py3Dmol.view(width=560, height=420)
     for k, (structure, colour, _) in enumerate(_coloured(model, native)):
-        view.addModel(pdb_text(Structure(structure.sequence, structure.coordinates)), "pdb")  # no user's name in a script
+        view.addModel(
+            pdb_text(Structure(structure.sequence, structure.coordinates)), "pdb"
+        )  # no user's name in a script
         view.setStyle({"model": k}, {"cartoon": {"color": colour}})
     return view.zoomTo()
 
 
 def _coloured(model: Structure, native: Structure | None) -> list[tuple[Structure, str, str]]:
-    return [(model, RED, "model")] if native is None else [(superimpose(model, native), RED, "model"), (native, BLUE, "native")]
+    return (
+        [(model, RED, "model")]
+        if native is None
+        else [(superimpose(model, native), RED, "model"), (native, BLUE, "native")]
+    )
 
 
 def _segments(trace: Floats, per_residue: int = 6) -> Floats:

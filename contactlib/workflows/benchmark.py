@@ -47,11 +47,15 @@ def benchmark(
     """
     run = None if model == "native" else predictor(model, device, cache_dir)
     rows = []
-    for protein in tqdm(read_corpus(proteins) if isinstance(proteins, str) else proteins, "proteins", disable=not progress):
+    for protein in tqdm(
+        read_corpus(proteins) if isinstance(proteins, str) else proteins, "proteins", disable=not progress
+    ):
         prediction = run(protein.alignment) if run else native_prediction(protein)
         row = score(prediction, protein)
         for protocol in protocols:
-            scores = [tm_score(one, protein.structure) for one in fold(prediction, n_models, protocol, seed, device)[:5]]
+            scores = [
+                tm_score(one, protein.structure) for one in fold(prediction, n_models, protocol, seed, device)[:5]
+            ]
             row |= {f"TM {protocol}": scores[0], f"TM {protocol}, best of 5": max(scores)}
         rows.append(row)
     return pd.DataFrame(rows)
@@ -61,7 +65,9 @@ def native_prediction(protein: Protein) -> Prediction:
     """What a perfect predictor would say."""
     contacts = protein.structure.contacts().astype(np.float32)
     states = protein.secondary_structure.replace("-", "C")
-    return Prediction(protein.alignment.query, contacts, contacts, states, listed=contacts > 0, name=protein.id, model="native")
+    return Prediction(
+        protein.alignment.query, contacts, contacts, states, listed=contacts > 0, name=protein.id, model="native"
+    )
 
 
 def score(prediction: Prediction, protein: Protein) -> dict[str, Any]:
@@ -72,7 +78,7 @@ def score(prediction: Prediction, protein: Protein) -> dict[str, Any]:
     row |= {f"{separation} {top}": value for separation in table for top, value in table[separation].items()}
     if prediction.probabilities is not None:
         row["expected long L"] = expected_precision(prediction)
-    if prediction.secondary_structure:
+    if prediction.secondary_structure and protein.secondary_structure.strip("-"):
         pairs = zip(prediction.secondary_structure, protein.secondary_structure, strict=True)
         row["Q3"] = np.mean([predicted == known for predicted, known in pairs if known != "-"])
     return row

@@ -34,7 +34,10 @@ def save_network(
 
 def save_ensemble(path: PathLike, ensemble: Ensemble, notes: Mapping[str, Any] | None = None) -> None:
     """Write a genetic-algorithm ensemble."""
-    settings = {"ensemble": {"voting": ensemble.voting, "ranking": ensemble.ranking}, "feature_version": FEATURE_VERSION}
+    settings = {
+        "ensemble": {"voting": ensemble.voting, "ranking": ensemble.ranking},
+        "feature_version": FEATURE_VERSION,
+    }
     write_arrays(path, {"centres": ensemble.centres, "chromosomes": ensemble.chromosomes}, settings | dict(notes or {}))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import logging
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +14,6 @@ from contactlib.types.prediction import Prediction
 
 DOUBTFUL = 0.4  # long-range top L precision
 SHALLOW = 100  # Meff
-_LOG = logging.getLogger("contactlib")
 
 
 def expected_precision(prediction: Prediction, depth: float | None = None) -> float | None:
@@ -35,7 +33,7 @@ def expected_precision(prediction: Prediction, depth: float | None = None) -> fl
 
 
 def with_confidence(prediction: Prediction, alignment: Alignment) -> Prediction:
-    """Fill in ``expected_precision`` and ``advice``, and log the advice as a warning."""
+    """Fill in ``expected_precision`` and ``advice``."""
     expected = expected_precision(prediction)
     if expected is not None and expected >= DOUBTFUL:
         return replace(prediction, expected_precision=expected)
@@ -43,12 +41,16 @@ def with_confidence(prediction: Prediction, alignment: Alignment) -> Prediction:
     if (expected := expected_precision(prediction, depth)) is not None and expected >= DOUBTFUL:
         return replace(prediction, expected_precision=expected)
     help_with = [
-        (depth < SHALLOW, f"a deeper alignment (Meff is {depth:.0f}), from a larger database, E-value 1 or the ColabFold server"),
+        (
+            depth < SHALLOW,
+            f"a deeper alignment (Meff is {depth:.0f}), from a larger database, E-value 1 or the ColabFold server",
+        ),
         (prediction.model in ("shallow", "couplings", "mi", "ga"), "the raptorx model"),
         (len(prediction) > 250, "predicting each domain alone"),
     ]
     remedies = "; ".join(remedy for applies, remedy in help_with if applies)
-    advice = "Low confidence" + ("" if expected is None else f": expect about {expected:.0%} of the top L long-range pairs to be right")
+    advice = "Low confidence" + (
+        "" if expected is None else f": expect about {expected:.0%} of the top L long-range pairs to be right"
+    )
     advice += f". What would help: {remedies}." if remedies else ". The chain may have few long-range contacts."
-    _LOG.warning("%s: %s", alignment.name, advice)
     return replace(prediction, expected_precision=expected, advice=advice)

@@ -62,7 +62,9 @@ def build_corpus(
         except ContactlibError as error:
             outcomes[one.id] = f"failed: {error}"
     if not loaded:
-        raise ContactlibError(f"{path}: no chain could be read" + "".join(f" ({cause})" for cause in list(outcomes.values())[:1]))
+        raise ContactlibError(
+            f"{path}: no chain could be read" + "".join(f" ({cause})" for cause in list(outcomes.values())[:1])
+        )
     splits: dict[str, list[Protein]] = defaultdict(list)
     for split, protein in loaded:
         if split not in _TRAINING:
@@ -76,7 +78,9 @@ def build_corpus(
     for k, (split, protein) in enumerate(candidates):
         if leaders[k] == k:
             draw = hashlib.sha256(protein.alignment.query.encode()).digest()[0] / 256
-            splits[split or ("validation" if draw < validation_share else "train")].append(replace(protein, cluster=protein.id))
+            splits[split or ("validation" if draw < validation_share else "train")].append(
+                replace(protein, cluster=protein.id)
+            )
         else:
             outcomes[protein.id] = f"left out: like {candidates[leaders[k]][1].id}"
     outcomes |= {protein.id: split for split, proteins in splits.items() for protein in proteins}

@@ -81,12 +81,16 @@ def listed_sources(path: PathLike, work: Path, rcsb: str = RCSB, openproteinset:
     sources = {}
     for number, row in enumerate(csv.reader(read_text(path).split("\n")), 1):
         name, split, *_ = (cell.strip() for cell in (*row, "", ""))
-        if (match := re.fullmatch(r"(\d[A-Za-z0-9]{3})[_:]?([A-Za-z0-9]{1,4})\+*\d*", name)) and re.fullmatch(r"\w*", split):
+        if (match := re.fullmatch(r"(\d[A-Za-z0-9]{3})[_:]?([A-Za-z0-9]{1,4})\+*\d*", name)) and re.fullmatch(
+            r"\w*", split
+        ):
             entry, chain = match[1].lower(), match[2]
             sources[entry + chain] = Source(entry + chain, split, partial(load, entry, chain))
         elif name not in ("", "id") and not name.startswith("#") and not split.startswith("casp"):
             with naming(path):
-                raise ContactlibError(f"line {number}: {name[:20]!r} is not a chain id such as 1abcA, with a split such as train")
+                raise ContactlibError(
+                    f"line {number}: {name[:20]!r} is not a chain id such as 1abcA, with a split such as train"
+                )
     return list(sources.values())
 
 
@@ -112,7 +116,11 @@ def _extension(path: Path) -> str:
 
 
 def _from_files(paths: list[Path]) -> Protein:
-    structures, alignments = ([path for path in paths if _extension(path) in kind] for kind in (_STRUCTURES, _ALIGNMENTS))
+    structures, alignments = (
+        [path for path in paths if _extension(path) in kind] for kind in (_STRUCTURES, _ALIGNMENTS)
+    )
     if len(structures) != 1 or len(alignments) != 1:
-        raise ContactlibError(f"needs one structure and one alignment of that name, not {len(structures)} and {len(alignments)}")
+        raise ContactlibError(
+            f"needs one structure and one alignment of that name, not {len(structures)} and {len(alignments)}"
+        )
     return make_protein(read_alignment(alignments[0]), structures[0], source=structures[0].name)

@@ -62,4 +62,6 @@ def _padded(tensors: Sequence[Tensor], value: int) -> Tensor:
     if len(tensors) == 1:
         return tensors[0]
     shape = np.max([tensor.shape for tensor in tensors], axis=0)
-    return torch.cat([F.pad(t, [pad for more in (shape - t.shape)[::-1] for pad in (0, more)], value=value) for t in tensors])
+    return torch.cat(
+        [F.pad(t, [pad for more in (shape - t.shape)[::-1] for pad in (0, more)], value=value) for t in tensors]
+    )

@@ -12,8 +12,8 @@ from contactlib.files.locations import WEIGHTS
 from contactlib.files.text import PathLike, stem
 from contactlib.methods.couplings import couplings
 from contactlib.methods.devices import Device, pick_device
-from contactlib.methods.features import mutual_information
 from contactlib.methods.ensemble import Ensemble
+from contactlib.methods.features import mutual_information
 from contactlib.methods.inference import check_room, run_network
 from contactlib.methods.network import ContactNetwork
 from contactlib.types.alignment import Alignment
@@ -57,7 +57,9 @@ def predictor(model: Model = "raptorx", device: Device = "auto", cache_dir: Path
     elif not isinstance(model, ContactNetwork | Ensemble):
         path = WEIGHTS / f"{model}.safetensors" if model in MODELS else Path(model)
         if not path.exists():
-            raise ContactlibError(f"unknown model {str(model)!r}: choose from {', '.join(MODELS)}, or give a checkpoint's path")
+            raise ContactlibError(
+                f"unknown model {str(model)!r}: choose from {', '.join(MODELS)}, or give a checkpoint's path"
+            )
         name, model = stem(path), load_checkpoint(path)[0]
     if isinstance(model, ContactNetwork):
         model.to(where)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Sequence
 
 from contactlib.files.alignments import names_a_file, read_alignment
-from contactlib.files.text import PathLike
+from contactlib.files.text import PathLike, one_line
 from contactlib.methods.averaging import average, check_one_query
 from contactlib.methods.devices import Device
 from contactlib.methods.domains import merge_domain, parse_domains
@@ -19,7 +20,11 @@ Source = Alignment | PathLike
 
 
 def predict(
-    alignment: Source | Sequence[Source], model: Model = "raptorx", device: Device = "auto", domains: Sequence[str] = ()
+    alignment: Source | Sequence[Source],
+    model: Model = "raptorx",
+    device: Device = "auto",
+    domains: Sequence[str] = (),
+    advise: bool = True,
 ) -> Prediction:
     """Predict contacts. Where they are unlikely to be right, a warning is logged with what would help.
 
@@ -32,8 +37,10 @@ def predict(
     domains
         Ranges such as ``["24-113,299-622", "114-298"]``. Each domain is also predicted alone, from its own columns,
         and that map replaces its part of the whole chain's.
+    advise
+        Whether to log that warning. It is in the prediction's ``advice`` either way.
     """
-    return predict_with(predictor(model, device), as_alignments(alignment), domains)
+    return predict_with(predictor(model, device), as_alignments(alignment), domains, advise=advise)
 
 
 def predict_domains(
@@ -60,6 +67,7 @@ def predict_with(
     alignments: Sequence[Alignment],
     domains: Sequence[str] = (),
     find: Callable[[str], Alignment | Sequence[Alignment]] | None = None,
+    advise: bool = True,
 ) -> Prediction:
     """`predict` with a model that is already loaded."""
     check_one_query([(alignment.name, alignment.query) for alignment in alignments])
@@ -70,7 +78,10 @@ def predict_with(
         if find is not None:
             parts = as_alignments(find(parts[0].query))
         prediction = merge_domain(prediction, average([run(part) for part in parts]), residues)
-    return with_confidence(prediction, max(alignments, key=len))
+    prediction = with_confidence(prediction, max(alignments, key=len))
+    if advise and prediction.advice:
+        logging.getLogger("contactlib").warning("%s: %s", one_line(prediction.name), prediction.advice)
+    return prediction
 
 
 def as_alignments(sources: Source | Sequence[Source]) -> list[Alignment]:

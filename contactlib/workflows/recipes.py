@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from contactlib.methods.architecture import Architecture
+from contactlib.methods.architecture import Architecture, check_types
 from contactlib.methods.features import PAPER_FEATURES
 from contactlib.types.errors import ContactlibError
 
@@ -33,19 +33,22 @@ class Recipe:
     """
 
     architecture: Architecture = field(default_factory=Architecture)
-    epochs: float = 5
+    epochs: float = 4
     batch_size: int = 4
-    crop: int = 128
-    final_crop: int = 200
+    crop: int = 104
+    final_crop: int = 192
     max_length: int = 256
     optimizer: str = "muon"
-    learning_rate: float = 0.003
+    learning_rate: float = 0.0025
     weight_decay: float = 0.07
     seed: int = 0
 
     def __post_init__(self) -> None:
+        check_types(self)
         if self.optimizer not in ("muon", "adamw", "sgd"):
             raise ContactlibError("optimizer must be muon, adamw or sgd")
+        if self.seed < 0 or self.weight_decay < 0:
+            raise ContactlibError("seed and weight_decay must not be negative")
         for name in ("epochs", "batch_size", "crop", "final_crop", "max_length", "learning_rate"):
             if not getattr(self, name) > 0:
                 raise ContactlibError(f"{name} must be positive")
@@ -64,6 +67,23 @@ _PLAIN = Architecture(coarse_layers=0, triangle_heads=0, dilations=(1,), distanc
 
 RECIPES = {
     "raptorx": Recipe(),
+    "quick": Recipe(
+        Architecture(layers_1d=2, width_1d=32, layers=2, width=16, coarse_layers=8, coarse_width=32, triangle_heads=8),
+        epochs=4,
+        batch_size=2,
+        crop=64,
+        final_crop=64,
+        learning_rate=0.005,
+    ),
+    "shallow": Recipe(
+        replace(_PLAIN, kind="shallow", layers_1d=0, window_1d=9, width=56),
+        epochs=1,
+        crop=96,
+        final_crop=96,
+        optimizer="adamw",
+        learning_rate=0.005,
+    ),
+    "patch": Recipe(replace(_PLAIN, kind="patch", layers=20, width=32), epochs=1, batch_size=8),
     "paper": Recipe(
         replace(_PLAIN, features=PAPER_FEATURES, width_1d=50, window_1d=17, layers=60, width=60, normalisation="batch"),
         epochs=20,

@@ -11,11 +11,12 @@ import torch
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
+from contactlib.methods.baselines import PATCH, choose_centres
 from contactlib.methods.devices import fast_dtype
 from contactlib.methods.inference import make_inputs
-from contactlib.methods.likelihood import make_labels, negative_log_likelihood
+from contactlib.methods.likelihood import UNKNOWN, Labels, make_labels, negative_log_likelihood
 from contactlib.methods.muon import Muon
-from contactlib.methods.network import ContactNetwork
+from contactlib.methods.network import ContactNetwork, Inputs
 from contactlib.workflows.distributed import my_share, world_size
 from contactlib.workflows.feature_cache import FeatureCache
 from contactlib.workflows.minibatches import Crop, collate
@@ -35,7 +36,7 @@ class Trainer:
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
 
     def step(self, crops: Sequence[Crop], progress: float) -> float:
-        """Learn from one minibatch, ``progress`` of the way through training. Returns this process's part of the loss."""
+        """Learn from one minibatch, ``progress`` of the way through. Returns this process's part of the loss."""
         a = self.recipe.architecture
         n_pairs, n_residues = (sum(len(positions) ** power for _, positions in crops) for power in (2, 1))
         examples = [
@@ -51,13 +52,25 @@ class Trainer:
             inputs, labels = collate(group, self.device)
             with self.shared.no_sync() if self.shared and group is not groups[-1] else nullcontext():
                 with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
-                    outputs = (self.shared or self.network)(inputs)
-                    pairs, residues = negative_log_likelihood(outputs, labels, a.contact_bins)
+                    pairs, residues = self._likelihood(inputs, labels, progress)
                 loss = pairs / n_pairs + RESIDUE_WEIGHT * residues / n_residues
                 self.scaler.scale(loss * world_size()).backward()  # the processes' gradients are averaged
             total += loss.item()
         self._update(self.recipe.learning_rate * float(np.interp(progress, [0, 0.02, 0.4, 1], [0.05, 1, 1, 0])))
         return total
+
+    def _likelihood(self, inputs: Inputs, labels: Labels, progress: float) -> tuple[Tensor, Tensor]:
+        network, a = self.shared or self.network, self.recipe.architecture
+        if a.kind != "patch":
+            return negative_log_likelihood(network(inputs), labels, a.contact_bins)
+        random = torch.Generator().manual_seed(self.recipe.seed + int(progress * 2**30))
+        centres, shift = choose_centres(labels.distances, a.contact_bins, random)
+        outputs = network(inputs._replace(centres=centres))
+        is_contact = torch.arange(outputs.distances.shape[1], device=self.device) < a.contact_bins
+        outputs = outputs._replace(distances=outputs.distances + (shift[:, None] * is_contact)[..., None, None])
+        labels = labels._replace(distances=labels.distances.masked_fill(~centres, UNKNOWN))
+        pairs, residues = negative_log_likelihood(outputs, labels, a.contact_bins)
+        return pairs * PATCH**2, residues
 
     def _update(self, learning_rate: float) -> None:
         for optimizer in self.optimizers:
@@ -97,9 +110,12 @@ def _optimizers(network: ContactNetwork, recipe: Recipe) -> list[torch.optim.Opt
     hidden = [
         name
         for name, weight in parameters.items()
-        if recipe.optimizer == "muon" and weight.ndim > 2 and any(part in name for part in ("tower", "blocks", "hidden"))
+        if recipe.optimizer == "muon" and weight.ndim > 2 and any(part in name for part in ("tower", "blocks"))
     ]
     rest = [weight for name, weight in parameters.items() if name not in hidden]
-    groups = [{"params": [w for w in rest if w.ndim > 1]}, {"params": [w for w in rest if w.ndim == 1], "weight_decay": 0}]
+    groups = [
+        {"params": [w for w in rest if w.ndim > 1]},
+        {"params": [w for w in rest if w.ndim == 1], "weight_decay": 0},
+    ]
     adam = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
     return [adam, Muon([parameters[name] for name in hidden], rate, decay)] if hidden else [adam]

@@ -94,7 +94,9 @@ def train(
         features = FeatureCache(cache_dir or folder / "features", where)
         trainer, log = _start_or_resume(folder, plan, proteins, features, where)
         steps = range(log["step"], min(total, total if max_steps is None else max_steps))
-        bar = stack.enter_context(tqdm(steps, "training", total, initial=steps.start, disable=not progress or rank() > 0))
+        bar = stack.enter_context(
+            tqdm(steps, "training", total, initial=steps.start, disable=not progress or rank() > 0)
+        )
         saved = time.monotonic()
         for step in bar:
             started = time.monotonic()
@@ -104,7 +106,11 @@ def train(
             log.update(step=step + 1, loss=log["loss"] + add_up([loss], where)[0])
             log["seconds"] += time.monotonic() - started
             if epoch_over := (step + 1) % per_epoch == 0 or step + 1 == total:
-                row = {"epoch": (step + 1) / per_epoch, "seconds": log["seconds"], "loss": log["loss"] / (step % per_epoch + 1)}
+                row = {
+                    "epoch": (step + 1) / per_epoch,
+                    "seconds": log["seconds"],
+                    "loss": log["loss"] / (step % per_epoch + 1),
+                }
                 log.update(loss=0.0, history=[*log["history"], row | _validate(trainer, validation)])
                 bar.set_postfix(log["history"][-1])
                 if after_epoch:
@@ -154,6 +160,8 @@ def _validate(trainer: Trainer, proteins: Sequence[Protein]) -> dict[str, float]
 
 def _save(folder: Path, trainer: Trainer, log: dict[str, Any]) -> None:
     if rank() == 0:
-        save_network(folder / STATE_FILE, trainer.network, {"log": log, "scaler": trainer.scaler.state_dict()}, trainer.state())
+        save_network(
+            folder / STATE_FILE, trainer.network, {"log": log, "scaler": trainer.scaler.state_dict()}, trainer.state()
+        )
         save_network(folder / MODEL_FILE, trainer.network, {"log": log})
         write_text(folder / "history.csv", pd.DataFrame(log["history"]).to_csv(index=False))

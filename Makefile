@@ -1,0 +1,22 @@
+PYTHON ?= python3
+VENV ?= .venv
+RUN = $(VENV)/bin/python
+
+.PHONY: run test lab refresh
+
+run: $(VENV)/installed  ## execute the course headless, into out/
+	$(RUN) scripts/course.py run
+
+test: $(VENV)/installed  ## ruff, mypy, the tests and the notebooks
+	$(RUN) scripts/check.py
+
+lab: $(VENV)/installed  ## open the course
+	$(RUN) -m jupyterlab notebooks
+
+refresh: $(VENV)/installed  ## rewrite the notebooks' committed outputs, and figures/
+	$(RUN) scripts/course.py refresh
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(RUN) -m pip install --quiet --constraint constraints.txt --editable ".[test]"
+	touch $@

@@ -1,0 +1,22 @@
+"""Run every check: ruff, mypy, the tests, and each notebook under nbval."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+CHECKS = (
+    "ruff check .",
+    "ruff format --check .",
+    "mypy",
+    "pytest tests contactlib notebooks --nbval-lax --nbval-current-env",
+)
+
+if __name__ == "__main__":
+    # The notebooks' kernel is this Python, whatever else is on the PATH.
+    environment = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
+    for check in CHECKS:
+        print(f"$ {check}", flush=True)
+        if status := subprocess.call([sys.executable, "-m", *check.split()], cwd=ROOT, env=environment):
+            sys.exit(status)

@@ -1,0 +1,189 @@
+"""Compute the recorded results and the small shipped models, from the corpus in ``CONTACTLIB_DATA``.
+
+    python scripts/record.py STEP... [--work DIR]
+
+Tables go to ``contactlib/data/recorded``. Features and finished pieces stay in the work folder, so a step that is run
+again takes up where it stopped; delete the folder's tables after changing a model.
+"""
+
+from __future__ import annotations
+
+import argparse
+import platform
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+import contactlib as cl
+from contactlib.files.locations import RECORDED, WEIGHTS
+from contactlib.files.text import write_text
+from contactlib.methods.averaging import average
+from contactlib.methods.profile_centres import LabelledChain
+from contactlib.workflows import experiments
+from contactlib.workflows.benchmark import calibration, score
+from contactlib.workflows.checkpoints import load_checkpoint, save_ensemble
+from contactlib.workflows.ensemble_experiments import composition, score_chain, score_variants, two_folds
+from contactlib.workflows.models import MODELS, predictor
+
+SEED = 0
+SPLITS = ("validation", "psicov150", "casp12", "casp13")
+CASE_STUDIES = ("T0864-D1", "T0869-D1", "T0904-D1")
+Tables = Iterator[tuple[str, pd.DataFrame, str]]  # name, table, and the data behind it
+
+
+def once(path: Path, compute: Callable[..., pd.DataFrame], *arguments: object, **options: object) -> pd.DataFrame:
+    if not path.exists():
+        write_text(path, compute(*arguments, **options).to_csv(index=False))
+    return pd.read_csv(path)
+
+
+def accuracy(work: Path) -> Tables:
+    """Every packaged model on every split, and validation's precision by Meff, from which confidence is read."""
+    scores = pd.concat(
+        once(work / f"accuracy-{model}-{split}.csv", cl.benchmark, model, split, cache_dir=work / "features").assign(
+            split=split
+        )
+        for model, split in product(MODELS, SPLITS)
+    )
+    yield "accuracy", scores, "the corpus"
+    validation = scores[scores.split == "validation"]
+    groups = validation.groupby(["model", pd.cut(validation.meff, [0, 5, 20, 60, 200, 600, np.inf])], observed=True)
+    yield (
+        "precision_by_meff",
+        groups.agg({"meff": "median", "long L": "mean", "id": "size"})
+        .droplevel(1)
+        .rename(columns={"id": "chains"})
+        .reset_index(),
+        "validation",
+    )
+
+
+def calibrated(work: Path) -> Tables:
+    """Whether probabilities mean what they say. No calibration is fitted to anything."""
+    run, frames = predictor("raptorx", cache_dir=work / "features"), []
+    for split in SPLITS:
+        proteins = cl.read_corpus(split)
+        frames.append(
+            calibration([run(p.alignment) for p in proteins], [p.structure for p in proteins]).assign(split=split)
+        )
+    yield "calibration", pd.concat(frames), "the corpus"
+
+
+def rows(work: Path) -> Tables:
+    """Precision against the number of rows, and the gain from averaging over two halves of an alignment."""
+    run, results = predictor("raptorx", cache_dir=work / "features"), []
+    for protein in [p for p in cl.read_corpus("validation") if len(p.alignment) >= 1_500 and p.alignment.length <= 200][
+        :24
+    ]:
+        arms = {str(n): run(protein.alignment.subsample(n, SEED)) for n in (1, 10, 100, 1_000)}
+        arms["all"] = run(protein.alignment)
+        arms["mean of four samples of 100"] = average(
+            [run(protein.alignment.subsample(100, SEED + k)) for k in range(4)]
+        )
+        results += [score(prediction, protein) | {"rows": arm} for arm, prediction in arms.items()]
+    yield "precision_by_rows", pd.DataFrame(results), "validation chains of up to 200 residues with 1,500 rows or more"
+
+
+def case_studies(work: Path) -> Tables:
+    """Our maps of the paper's three examples, for a class that has no corpus."""
+    for protein, model in product(cl.read_corpus("casp12", ids=CASE_STUDIES), ("raptorx", "shallow", "couplings")):
+        prediction = cl.predict(protein.alignment, model)
+        kept = replace(prediction, listed=None, distances=None, distance_edges=None, hydrogen_bonds=None, torsions=None)
+        cl.write_npz(kept, RECORDED / f"{protein.id}_{model}.npz", compress=True)
+    yield from ()
+
+
+def folding(work: Path) -> Tables:
+    """Table 3 on casp12, and the folder's own accuracy on psicov150."""
+    jobs = [("psicov150", model, "best") for model in ("native", "raptorx")]
+    jobs += product(["casp12"], ("raptorx", "shallow", "couplings"), ("best", "z", "top-l"))
+    frames = []
+    for split, model, protocol in jobs:
+        n_models = 4 if model == "native" else 10 if (model, protocol) == ("raptorx", "best") else 6
+        path = work / f"folding-{split}-{model}-{protocol}.csv"
+        scores = once(path, cl.benchmark, model, split, [protocol], n_models, SEED, cache_dir=work / "features")
+        scores = scores.rename(columns={f"TM {protocol}": "first", f"TM {protocol}, best of 5": "best of 5"})
+        frames.append(
+            scores[["id", "model", "length", "long L", "first", "best of 5"]].assign(
+                split=split, protocol=protocol, models=n_models
+            )
+        )
+    yield "folding", pd.concat(frames), "the corpus"
+
+
+def genetic(work: Path) -> Tables:
+    """Two-fold cross-validation. The first fold's ensemble ships, in the variant that wins on validation."""
+    folds, ensembles, tested, leaked = two_folds(cl.read_corpus("train"), 480, SEED), [], [], []
+    for k, proteins in enumerate(folds):
+        chains = [LabelledChain.of(protein.alignment, protein.structure) for protein in proteins]
+        if not (path := work / f"ga-{k}.safetensors").exists():
+            save_ensemble(path, cl.train_ensemble(chains, seed=SEED + k))
+        ensembles.append(load_checkpoint(path)[0])
+        tested.append(once(work / f"ga-{k}.csv", score_variants, ensembles[k], folds[1 - k]))
+        # Not a test: how well a training chain scores when measured against its own centres, which hold its answer.
+        for (protein, chain), ranking in product(zip(proteins, chains, strict=True), ("distance", "margin")):
+            own = replace(ensembles[k].without_evolution(), centres=chain.centres(), ranking=ranking)
+            leaked.append(score_chain(own.combine(*own.measure(chain.windows)), protein) | {"ranking": ranking})
+    variant = ["classifiers", "voting", "ranking"]
+    short = [p for p in cl.read_corpus("validation") if p.alignment.length <= 200]
+    choice = (
+        once(work / "ga-validation.csv", score_variants, ensembles[0], short).groupby(variant)["accuracy L/5"].mean()
+    )
+    voting, ranking = choice.loc[20].idxmax()
+    save_ensemble(
+        WEIGHTS / "ga.safetensors",
+        replace(ensembles[0], voting=voting, ranking=ranking),
+        {"chains": [p.id for p in folds[0]]},
+    )
+    scores, data = pd.concat(tested), "480 chains of train"
+    measures = [column for column in scores if column.startswith(("accuracy", "coverage", "chance"))]
+    yield "ga_variants", scores.groupby(variant)[measures].mean().assign(validation=choice).reset_index(), data
+    chosen = scores[scores.classifiers.isin([0, 20]) & (scores.voting == voting) & (scores.ranking == ranking)]
+    yield "ga_chains", chosen, data
+    yield "ga_own_centres", pd.DataFrame(leaked).groupby("ranking")[measures].mean().reset_index(), data
+    yield "ga_composition", composition([*folds[0], *folds[1]]), data
+
+
+def _experiment(arms: Callable[[str], dict], name: str) -> Callable[[Path], Tables]:
+    def step(work: Path) -> Tables:
+        yield (
+            name,
+            experiments.run_arms(arms("standard"), experiments.scale_data("standard"), work / name, SEED),
+            "the corpus",
+        )
+
+    return step
+
+
+STEPS = {step.__name__: step for step in (genetic, accuracy, calibrated, rows, case_studies, folding)} | {
+    name: _experiment(arms, name)
+    for name, arms in (
+        ("depth", experiments.depth_arms),
+        ("formulation", experiments.formulation_arms),
+        ("features", experiments.feature_arms),
+    )
+}
+
+
+def hardware() -> str:
+    if torch.cuda.is_available():
+        return torch.cuda.get_device_name()
+    return f"{platform.machine()} CPU with {torch.backends.cpu.get_cpu_capability()}"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("steps", nargs="+", choices=STEPS)
+    parser.add_argument("--work", type=Path, default=Path("runs"))
+    arguments = parser.parse_args()
+    for step_name in arguments.steps:
+        for table_name, table, source in STEPS[step_name](arguments.work):
+            table = table.round(4).assign(
+                command=f"scripts/record.py {step_name}", seed=SEED, data=source, hardware=hardware()
+            )
+            write_text(RECORDED / f"{table_name}.csv", table.to_csv(index=False))

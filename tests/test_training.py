@@ -1,0 +1,147 @@
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import torch
+
+import contactlib as cl
+from contactlib.files.corpus import write_proteins
+from contactlib.workflows import experiments, trainer
+from contactlib.workflows.checkpoints import load_checkpoint
+
+SMALL = {"recipe": "quick", "epochs": 2, "crop": 40, "final_crop": 48, "progress": False, "device": "cpu"}
+SETTINGS = ["--recipe", "quick", "--set", "crop=40", "--set", "final_crop=48", "--device", "cpu"]
+
+
+@pytest.fixture(scope="module")
+def chains(small_chains):
+    return small_chains[:6]
+
+
+@pytest.fixture
+def corpus(tmp_path, chains):
+    write_proteins(tmp_path / "corpus/train.parquet", chains, "train")
+    write_proteins(tmp_path / "corpus/validation.parquet", chains[:3], "validation")
+    return tmp_path / "corpus"
+
+
+def weights(network):
+    return torch.cat([weight.detach().flatten() for weight in network.parameters()])
+
+
+def torchrun(*words):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launch = f"-m torch.distributed.run --master-addr 127.0.0.1 --master-port {port} --nproc-per-node 2 -m contactlib"
+    command = [sys.executable, *launch.split(), *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout
+
+
+def test_training_learns(chains):
+    history = cl.train(chains, chains, **SMALL | {"epochs": 25, "crop": 75, "final_crop": 75}).history
+    assert history.loss.iloc[-1] < 0.6 * history.loss.iloc[0]
+    assert history.validation_top_L.iloc[-1] > history.validation_top_L.iloc[0] + 0.2
+
+
+@pytest.mark.parametrize("optimizer", ["muon", "sgd"])
+def test_resuming_is_exact(tmp_path, chains, optimizer):
+    whole = cl.train(chains, **SMALL, optimizer=optimizer)
+    cl.train(chains, (), tmp_path, **SMALL, optimizer=optimizer, max_steps=4)
+    resumed = cl.train(chains, (), tmp_path, **SMALL, optimizer=optimizer)
+    assert torch.equal(weights(whole.network), weights(resumed.network))
+    assert whole.history.loss.equals(resumed.history.loss)
+    np.testing.assert_array_equal(
+        *(cl.predict(chains[0].alignment, model, "cpu").scores for model in (tmp_path, whole))
+    )
+    assert not torch.equal(
+        weights(whole.network), weights(cl.train(chains, **SMALL, optimizer=optimizer, seed=1).network)
+    )
+
+
+def test_a_folder_with_another_run_is_left_alone(tmp_path, chains):
+    cl.train(chains, (), tmp_path, **SMALL, max_steps=1)
+    before = (tmp_path / "model.safetensors").read_bytes()
+    for proteins, change in ((chains, {"seed": 3}), (chains[:4], {})):
+        with pytest.raises(cl.ContactlibError, match="other settings or proteins"):
+            cl.train(proteins, (), tmp_path, **SMALL, **change)
+    assert (tmp_path / "model.safetensors").read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "features"])
+def test_damage_is_named(tmp_path, chains, name):
+    cl.train(chains, (), tmp_path, **SMALL, max_steps=3)
+    for path in [tmp_path / name] if "." in name else (tmp_path / name).iterdir():
+        path.write_bytes(path.read_bytes()[:-4] + b"oops")
+    with pytest.raises(cl.ContactlibError, match=r"\.safetensors: the file is damaged"):
+        cl.predict(chains[0].alignment, tmp_path) if "." in name else cl.train(chains, (), tmp_path, **SMALL)
+
+
+@pytest.mark.parametrize(
+    "setting", [{"layer": 4}, {"layers": 3}, {"epochs": "two"}, {"features": ("colour",)}, {"epochs": 0}]
+)
+def test_bad_settings_fail_at_once(chains, setting):
+    with pytest.raises(cl.ContactlibError, match=next(iter(setting))):
+        cl.train(chains, **SMALL | setting)
+
+
+@pytest.mark.parametrize("recipe", ["paper", "shallow", "patch", "raptorx"])
+def test_every_recipe_takes_steps(chains, recipe):
+    pieces = [protein.middle(length) for protein, length in zip(chains, (20, 24, 22), strict=False)]
+    run = cl.train(pieces, (), None, recipe, epochs=2, batch_size=3, progress=False)
+    assert run.history.loss.nunique() == 2 and np.isfinite(cl.predict(pieces[0].alignment, run).scores).all()
+
+
+def test_mixed_precision_follows_float32(chains, monkeypatch):
+    losses = []
+    for dtype in (torch.float32, torch.bfloat16):
+        monkeypatch.setattr(trainer, "fast_dtype", lambda device, dtype=dtype: dtype)
+        losses.append(cl.train(chains[:2], **SMALL | {"crop": 20, "final_crop": 20}).history.loss.iloc[-1])
+    assert losses[0] != losses[1] and losses[1] == pytest.approx(losses[0], rel=0.05)
+
+
+@pytest.mark.parametrize("scale", experiments.SCALES)
+@pytest.mark.parametrize("arms", [experiments.depth_arms, experiments.formulation_arms, experiments.feature_arms])
+def test_every_experiment_runs_at_every_scale(tmp_path, chains, arms, scale):
+    name, recipe = list(arms(scale).items())[-1]
+    pieces = [chains[0].middle(10), chains[1].middle(9)]
+    scores = experiments.run_arms(
+        {name: recipe.changed(epochs=1, batch_size=2)}, experiments.Data(pieces, pieces[1:]), tmp_path, progress=False
+    )
+    assert list(scores.model) == [name] and scores["training seconds"].item() > 0
+
+
+def test_a_killed_run_resumes(tmp_path, corpus, chains, shell):
+    words = ["train", "--corpus", corpus, "-o", tmp_path / "run", *SETTINGS, "--set", "epochs=12"]
+    threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}
+    with subprocess.Popen([sys.executable, "-m", "contactlib", *words], env=os.environ | threads) as process:
+        history = tmp_path / "run/history.csv"
+        while process.poll() is None and not (history.exists() and history.stat().st_size > 10):
+            time.sleep(0.02)
+        process.kill()
+    assert load_checkpoint(tmp_path / "run")[1]["log"]["step"] < 36
+    assert shell(*words)[0] == 0
+    whole = cl.train(chains, **SMALL | {"epochs": 12})
+    assert torch.equal(weights(load_checkpoint(tmp_path / "run")[0]), weights(whole.network))
+
+
+def test_two_processes_train_as_one_does(tmp_path, corpus, chains):
+    torchrun(
+        "train", "--corpus", corpus, "-o", tmp_path / "run", *SETTINGS, "--set", "epochs=2", "--set", "optimizer=sgd"
+    )
+    network, notes, _ = load_checkpoint(tmp_path / "run")
+    alone = cl.train(chains, chains[:3], **SMALL, optimizer="sgd")
+    assert torch.allclose(weights(network), weights(alone.network), atol=2e-4)
+    assert notes["log"]["history"][-1]["loss"] == pytest.approx(alone.history.loss.iloc[-1], rel=0.01)
+
+
+def test_two_processes_share_out_the_files(tmp_path, chains):
+    for protein in chains[:3]:
+        cl.write_alignment(protein.alignment, tmp_path / f"{protein.id}.a3m")
+    printed = torchrun("predict", *tmp_path.glob("*.a3m"), "-o", tmp_path / "out", "--device", "cpu")
+    assert printed.count("written to") == 3
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {protein.id for protein in chains[:3]}
