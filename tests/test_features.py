@@ -21,10 +21,15 @@ def family(protein):
 
 @pytest.mark.parametrize("identity", [0.3, 0.7, 1.0])
 def test_weights_match_the_formula(protein, identity, monkeypatch):
-    monkeypatch.setattr(meff, "_CHUNK", 101)
+    monkeypatch.setattr(meff, "_CHUNK", 192)
     codes = np.vstack([protein.alignment.codes, protein.alignment.codes[:7]])
     expected = 1 / twins.neighbours(codes, math.ceil(identity * codes.shape[1] - 1e-9))
-    np.testing.assert_allclose(cl.sequence_weights(replace(protein.alignment, codes=codes), identity), expected)
+    np.testing.assert_allclose(cl.sequence_weights(replace(protein.alignment, codes=codes), identity, "cpu"), expected)
+
+
+def test_weights_of_an_alignment_of_several_chunks():
+    codes = np.random.default_rng(0).integers(2, size=(meff._CHUNK + 150, 10), dtype=np.uint8)
+    np.testing.assert_allclose(cl.sequence_weights(cl.Alignment("A" * 10, codes)), 1 / twins.neighbours(codes, 7))
 
 
 def test_an_estimated_meff_says_so(protein, monkeypatch):

@@ -24,14 +24,19 @@ def database(protein, small_chains):
     return "".join(f">s{k} é\n{row.replace('-', '')}*\n" for k, row in enumerate(rows))
 
 
-def test_jackhmmer_finds_the_family_and_iterating_finds_more(write, database, protein):
+def test_jackhmmer_finds_the_family(write, database, protein):
     query, path = protein.alignment.query, write(database)
     found = cl.search(query.lower(), path)
     assert found.query == query and len(found) > 45
-    assert len(found) > len(cl.search(query, path, iterations=1))
     assert np.mean([max((found.codes == row).mean(1)) for row in protein.alignment.subsample(60).codes]) > 0.75
     strict, loose = cl.search_all(query, path)
     assert strict.rows == found.rows and len(loose) >= len(strict)
+
+
+def test_iterating_finds_more(write):
+    trypsin = cl.example().alignment
+    path = write("".join(f">s\n{row.replace('-', '')}\n" for row in trypsin.subsample(150).rows))
+    assert len(cl.search(trypsin.query[40:85], path)) > len(cl.search(trypsin.query[40:85], path, iterations=1))
 
 
 def test_blocks_gzip_and_windows_text_change_nothing(write, database, protein, monkeypatch):
@@ -65,12 +70,13 @@ def test_bad_searches(write):
 
 @pytest.mark.skipif(not shutil.which("hhblits"), reason="HH-suite is not installed")
 def test_hhblits(tmp_path, protein, small_chains):
+    cstranslate = shutil.which("cstranslate") or "/usr/libexec/hhsuite/cstranslate-plain"  # where Debian keeps it
     for k, chain in enumerate([protein, *small_chains[:3]]):
         cl.write_alignment(chain.alignment.subsample(40), tmp_path / "a3m" / str(k))
     for command in (
         "ffindex_build -s db_a3m.ffdata db_a3m.ffindex a3m",
         "ffindex_build -s db_hhm.ffdata db_hhm.ffindex hhm",
-        "cstranslate -f -x 0.3 -c 4 -I a3m -i db_a3m -o db_cs219",
+        f"{cstranslate} -f -x 0.3 -c 4 -I a3m -i db_a3m -o db_cs219",
     ):
         if "hhm" in command:
             (tmp_path / "hhm").mkdir()

@@ -105,7 +105,7 @@ def _mmcif(text: str, names: Container[str] | None) -> Iterator[Atom]:
     )
     for k, (model, chain, number, code, residue, name, xyz, occupancy, group) in enumerate(rows, 1):
         if model == models[0] and (names is None or name in names):
-            position = _position(*xyz, f"atom {k}")
+            position = _position(xyz[0], xyz[1], xyz[2], f"atom {k}")
             yield Atom(
                 chain.strip(".? "),
                 "",

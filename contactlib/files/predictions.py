@@ -110,7 +110,8 @@ def _text(text: str, given: str | None, name: str) -> Prediction:
     lines = [
         (number, words) for number, words in lines if words and words[0][0] not in "#>" and words[0] not in _KEYWORDS
     ]
-    letters, rows, numbers = "", [], []
+    rows: list[list[float]] = []
+    letters, numbers = "", []
     for number, words in lines:
         if words[0] in ("END", "ENDMDL") and (rows or number == lines[-1][0]):  # else the sequence ends in E, N, D
             break

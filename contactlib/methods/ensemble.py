@@ -115,7 +115,7 @@ def train_ensemble(
     centres = mean_centres(chains)
     samples = balanced_samples(chains, n_classifiers, sample_size, seed)
     chromosomes = [
-        [evolve(*sample, centres, evolution or Evolution(), [seed, k, label], device)[0] for label in (0, 1)]
-        for k, sample in enumerate(tqdm(samples, "classifiers", n_classifiers, disable=not progress))
+        [evolve(apart, touching, centres, evolution or Evolution(), [seed, k, label], device)[0] for label in (0, 1)]
+        for k, (apart, touching) in enumerate(tqdm(samples, "classifiers", n_classifiers, disable=not progress))
     ]
     return Ensemble(centres, np.array(chromosomes))

@@ -24,7 +24,8 @@ def jackhmmer(sequence: str, database: PathLike, evalue: float, iterations: int)
     """Search, build a profile from the hits, and search again, until no new sequence is found."""
     query = TextSequence(name="query", sequence=sequence).digitize(AMINO)
     builder, background = Builder(AMINO, architecture="hand"), Background(AMINO)  # hand: keep the query's columns
-    profile, found = builder.build(query, background)[0], set()
+    profile = builder.build(query, background)[0]
+    found: set[str] = set()
     for _ in range(iterations):
         first, *others = _search_blocks(profile, database, evalue)
         hits = first.merge(*others)
@@ -44,15 +45,15 @@ def digitize(sequences: Iterable[str], first: int = 0) -> DigitalSequenceBlock[A
     return DigitalSequenceBlock(AMINO, (sequence.digitize(AMINO) for sequence in named))
 
 
-def _search_blocks(profile: HMM, database: PathLike, evalue: float) -> Iterator[TopHits[HMM]]:
+def _search_blocks(profile: HMM, database: PathLike, evalue: float) -> Iterator[TopHits[Any]]:
     """One block a thread, with few enough in hand that memory does not grow with the database."""
 
-    def search(block: DigitalSequenceBlock[Any]) -> TopHits[HMM]:
+    def search(block: DigitalSequenceBlock[Any]) -> TopHits[Any]:
         pipeline = Pipeline(AMINO, E=max(10, evalue), domE=max(10, evalue), incE=evalue, incdomE=evalue)
         return pipeline.search_hmm(profile, block)
 
     n_threads, count = min(os.cpu_count() or 1, 8), 0
-    pending: deque[Future[TopHits[HMM]]] = deque()
+    pending: deque[Future[TopHits[Any]]] = deque()
     with ThreadPoolExecutor(n_threads) as pool:
         for sequences in sequence_blocks(database):
             if not count:

@@ -61,8 +61,8 @@ class ResidualBlock(nn.Module):
             convolution(width, width, window, padding=spread * (window // 2), dilation=spread)
             for spread in (dilation, 1)
         )
-        nn.init.zeros_(self.convolutions[1].weight)  # a new block changes nothing, so depth costs no stability
-        nn.init.zeros_(self.convolutions[1].bias)
+        for weight in self.convolutions[1].parameters():
+            nn.init.zeros_(weight)  # a new block changes nothing, so depth costs no stability
 
     def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
         y = x

@@ -18,7 +18,7 @@ from contactlib.types.errors import ContactlibError
 
 EXACT_ROWS = 100_000
 THINNED_ROWS = 8_000
-_CHUNK = 8_192
+_CHUNK = 6_144  # rows; a multiple of every block width, so that no block straddles two chunks
 
 
 def meff(alignment: Alignment, identity: float = 0.7, device: Device = "auto") -> float:

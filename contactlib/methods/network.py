@@ -104,7 +104,7 @@ class GeometryHead(nn.Module):
     def __init__(self, a: Architecture) -> None:
         super().__init__()
         self.hydrogen_bonds = nn.Conv2d(a.width, 1, 1)
-        nn.init.constant_(self.hydrogen_bonds.bias, -5.0)
+        self.hydrogen_bonds.state_dict()["bias"].fill_(-5.0)  # few pairs are bonded
         self.hidden = nn.Conv1d(a.width_1d + 6 + 3 * a.width, 2 * a.width_1d, 5, padding=2)
         self.local = nn.Conv1d(2 * a.width_1d, 3 + 2 * TORSION_BINS, 1)
 
@@ -130,8 +130,7 @@ class ContactNetwork(nn.Module):
         self.tower = residual_tower(a) if tower is None else tower
         self.output = nn.Conv2d(a.width, len(a.distance_edges) + 1, 1)
         self.geometry = GeometryHead(a) if a.geometry else None
-        with torch.no_grad():
-            self.output.bias[-1] += 3  # most pairs are far apart
+        self.output.state_dict()["bias"][-1] += 3  # most pairs are far apart
 
     def forward(self, inputs: Inputs) -> Outputs:
         crop_mask = inputs.crop_mask

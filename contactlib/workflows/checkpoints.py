@@ -50,7 +50,7 @@ def load_checkpoint(path: PathLike) -> tuple[ContactNetwork | Ensemble, dict[str
             raise ContactlibError(f"the model reads features of version {version}, not {FEATURE_VERSION}")
         try:
             if "ensemble" in settings:
-                return Ensemble(**arrays, **settings["ensemble"]), settings, {}
+                return Ensemble(arrays["centres"], arrays["chromosomes"], **settings["ensemble"]), settings, {}
             tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
             network = build_network(Architecture(**settings["architecture"]))
             network.load_state_dict({name: tensors.pop(f"network.{name}") for name in network.state_dict()})

@@ -18,20 +18,22 @@ from contactlib.methods.inference import check_room, run_network
 from contactlib.methods.network import ContactNetwork
 from contactlib.types.alignment import Alignment
 from contactlib.types.errors import ContactlibError
+from contactlib.types.geometry import Floats
 from contactlib.types.limits import check_length
 from contactlib.types.prediction import Prediction
 from contactlib.workflows.checkpoints import load_checkpoint
 from contactlib.workflows.feature_cache import FeatureCache
 
 MODELS = ("raptorx", "shallow", "couplings", "mi", "ga")
-_STATISTICS = {"couplings": couplings, "mi": mutual_information}
+_STATISTICS: dict[str, Callable[..., Floats]] = {"couplings": couplings, "mi": mutual_information}
 
 
 @runtime_checkable
 class HasNetwork(Protocol):
     """What `train` returns."""
 
-    network: ContactNetwork
+    @property
+    def network(self) -> ContactNetwork: ...
 
 
 Model = PathLike | ContactNetwork | HasNetwork | Ensemble

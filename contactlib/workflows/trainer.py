@@ -113,7 +113,7 @@ def _optimizers(network: ContactNetwork, recipe: Recipe) -> list[torch.optim.Opt
         if recipe.optimizer == "muon" and weight.ndim > 2 and any(part in name for part in ("tower", "blocks"))
     ]
     rest = [weight for name, weight in parameters.items() if name not in hidden]
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [w for w in rest if w.ndim > 1]},
         {"params": [w for w in rest if w.ndim == 1], "weight_decay": 0},
     ]

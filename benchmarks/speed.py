@@ -1,0 +1,196 @@
+"""Time contactlib beside whichever peers are installed, in one run, on an otherwise idle machine.
+
+    python benchmarks/speed.py [couplings] [meff] [reading] [commands] [memory] [folding]
+
+The peers are ``ccmpred`` on the PATH, ConKit, NumPy and Biopython. Real families come from ``CONTACTLIB_DATA``; the very
+deep and very long ones are synthetic, made from those by mutation and by joining. Rows go to ``benchmarks/speed.csv``.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import re
+import shutil
+import string
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from Bio import SeqIO
+
+import contactlib as cl
+from contactlib.methods.meff import ccmpred_weights
+from contactlib.methods.onehot import OneHot
+from contactlib.methods.potts import fit_potts
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import twins
+
+Rows = Iterator[dict[str, object]]
+CORES = os.cpu_count()
+CONTACTLIB = [sys.executable, "-m", "contactlib"]
+
+
+def best_of(repeats: int, work: Callable[..., object], *arguments: object) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work(*arguments)
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def run(*command: object) -> str:
+    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
+
+
+def row(work: str, alignment: cl.Alignment | None, seconds: float, **more: object) -> dict[str, object]:
+    size = f"{alignment.name}, {len(alignment)} x {alignment.length}" if alignment else ""
+    return {"work": work, "input": size, "seconds": seconds, **more}
+
+
+def synthetic(n_rows: int, length: int) -> cl.Alignment:
+    """Real families side by side, their rows drawn again with 15% of the letters swapped for others of the column."""
+    random, parts = np.random.default_rng(0), []
+    for protein in (p for p in cl.read_corpus("psicov150") if len(p.alignment) > 1_000):
+        codes = protein.alignment.codes
+        drawn = codes[random.integers(len(codes), size=n_rows)]
+        parts.append(np.where(random.random(drawn.shape) < 0.15, random.permuted(drawn, axis=0), drawn))
+        parts[-1][0] = codes[0]
+        if sum(part.shape[1] for part in parts) >= length:
+            break
+    codes = np.hstack(parts)[:, :length].copy()
+    return cl.Alignment("".join("ARNDCQEGHILKMFPSTWYVX"[code] for code in codes[0]), codes, "synthetic")
+
+
+def ccmpred(alignment: cl.Alignment, folder: Path) -> tuple[float, float]:
+    """Its seconds and its final objective."""
+    (folder / "in.aln").write_text("\n".join(alignment.rows) + "\n")
+    started = time.perf_counter()
+    log = run("ccmpred", "-t", CORES, folder / "in.aln", folder / "out.mat")
+    return time.perf_counter() - started, float(re.search(r"Final fx = (\S+)", log)[1])
+
+
+def couplings(folder: Path) -> Rows:
+    families = [cl.read_alignment(cl.fetch(f"reference/{name}.aln")) for name in ("1atzA", "T0866")]
+    by_length = sorted(
+        (p.alignment for p in cl.read_corpus("psicov150") if len(p.alignment) >= 1_000), key=lambda a: a.length
+    )
+    families += [by_length[k * (len(by_length) - 1) // 3] for k in range(4)] + [by_length[20].subsample(100)]
+    for alignment in families:
+        result = row("couplings", alignment, best_of(3, cl.couplings, alignment, "cpu"))
+        if shutil.which("ccmpred"):
+            codes = torch.tensor(alignment.codes)
+            fit = fit_potts(x := OneHot(codes, weights := ccmpred_weights(codes)))
+            ours = float(twins.objective(codes, weights, fit.fields, twins.dense_couplings(x, fit.couplings)))
+            seconds, theirs = ccmpred(alignment, folder)
+            result |= {"peer": "CCMpred", "peer seconds": seconds, "objective over the peer's": ours / theirs}
+        yield result
+        if torch.cuda.is_available():
+            yield row("couplings on the GPU", alignment, best_of(3, cl.couplings, alignment, "cuda"))
+
+
+def conkit_meff(alignment: cl.Alignment) -> float:
+    from conkit.core import Sequence, SequenceFile
+
+    family = SequenceFile("family")
+    for k, letters in enumerate(alignment.rows):
+        family.add(Sequence(str(k), letters))
+    return sum(family.get_weights(0.7))
+
+
+def meff(folder: Path) -> Rows:
+    peers = {"a NumPy loop": lambda a: (1 / twins.neighbours(a.codes, 0.7 * a.length)).sum()}
+    if importlib.util.find_spec("conkit"):
+        peers["ConKit"] = conkit_meff
+    for alignment in (synthetic(1_000, 100), synthetic(5_000, 200)):
+        times = {name: best_of(1, peer, alignment) for name, peer in peers.items()}
+        fastest = min(times, key=times.get)
+        yield row(
+            "Meff",
+            alignment,
+            best_of(3, cl.meff, alignment, 0.7, "cpu"),
+            peer=fastest,
+            **{"peer seconds": times[fastest]},
+        )
+
+
+def reading(folder: Path) -> Rows:
+    alignment, path, insertions = (
+        synthetic(100_000, 300),
+        folder / "deep.a3m",
+        str.maketrans("", "", string.ascii_lowercase),
+    )
+    path.write_text(
+        "".join(f">row{k} a protein\n{r[:99]}{'gs' * (k % 9)}{r[99:]}\n" for k, r in enumerate(alignment.rows))
+    )
+    peer = best_of(3, lambda: [str(record.seq).translate(insertions) for record in SeqIO.parse(path, "fasta")])
+    yield row("reading A3M", alignment, best_of(3, cl.read_alignment, path), peer="Biopython", **{"peer seconds": peer})
+
+
+def commands(folder: Path) -> Rows:
+    yield row("contactlib --help", None, best_of(5, run, *CONTACTLIB, "--help"))
+    yield row("import contactlib", None, best_of(5, run, sys.executable, "-c", "import contactlib"))
+    path, native = cl.fetch("reference/T0866.a3m"), cl.fetch("casp12/T0866-D1.pdb")
+    alignment = cl.read_alignment(path)
+    result = row(
+        "contactlib predict", alignment, best_of(2, run, *CONTACTLIB, "predict", path, "--native", native, "-o", folder)
+    )
+    yield result | (
+        {"peer": "CCMpred", "peer seconds": ccmpred(alignment, folder)[0]} if shutil.which("ccmpred") else {}
+    )
+
+
+def memory(folder: Path) -> Rows:
+    """Whole processes, with their peak memory as Linux reports it."""
+    code = (
+        "import sys; from contactlib.doors.cli import main; main(sys.argv[1:]); print(open('/proc/self/status').read())"
+    )
+    for command, n_rows, length in (
+        ("meff", 50_000, 300),
+        ("predict", 5_000, 300),
+        ("predict", 50_000, 300),
+        ("predict", 2_000, 1_000),
+    ):
+        cl.write_alignment(alignment := synthetic(n_rows, length), folder / "big.a3m")
+        started = time.perf_counter()
+        log = run(sys.executable, "-c", code, command, folder / "big.a3m", *["-o", folder] * (command == "predict"))
+        yield row(
+            f"contactlib {command}",
+            alignment,
+            time.perf_counter() - started,
+            GB=int(re.search(r"VmHWM:\s+(\d+)", log)[1]) / 1e6,
+        )
+
+
+def folding(folder: Path) -> Rows:
+    alignment = next(p.alignment for p in cl.read_corpus("psicov150") if 150 <= p.alignment.length <= 152)
+    yield row("fold, 200 models", alignment, best_of(1, cl.fold, cl.predict(alignment), 200))
+    cl.write_alignment(alignment, folder / "family.a3m")
+    yield row(
+        "contactlib predict --fold",
+        alignment,
+        best_of(1, run, *CONTACTLIB, "predict", folder / "family.a3m", "--fold", "-o", folder),
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (couplings, meff, reading, commands, memory, folding)}
+    if unknown := set(sys.argv[1:]) - parts.keys():
+        sys.exit(f"Choose from {', '.join(parts)}, not {', '.join(unknown)}.")
+    results = Path(__file__).with_suffix(".csv")
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            table = pd.DataFrame(parts[name](Path(scratch))).assign(part=name, cores=CORES)
+        if "peer seconds" in table:
+            table["times faster"] = table["peer seconds"] / table.seconds
+        print(table.drop(columns="part").round(3).to_string(index=False), flush=True)
+        earlier = pd.read_csv(results).query("part != @name") if results.exists() else None
+        pd.concat([earlier, table.round(3)]).to_csv(results, index=False)
