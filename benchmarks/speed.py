@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [couplings] [meff] [reading] [commands] [memory] [folding]
 
-The peers are ``ccmpred`` on the PATH, ConKit, NumPy and Biopython. Real families come from ``CONTACTLIB_DATA``; the very
+The peers are ``ccmpred`` on the PATH, ConKit, NumPy and Biopython. Real families come from ``CONTACTLIB_DATA``; very
 deep and very long ones are synthetic, made from those by mutation and by joining. Rows go to ``benchmarks/speed.csv``.
 """
 

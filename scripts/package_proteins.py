@@ -20,13 +20,14 @@ from pathlib import Path
 import numpy as np
 
 from contactlib.files.casp12 import domains
-from contactlib.files.corpus import Protein, read_corpus, write_proteins
+from contactlib.files.corpus import read_corpus, write_proteins
 from contactlib.files.locations import PROTEINS
 from contactlib.files.structures import read_structure
 from contactlib.methods.meff import sequence_weights, thin
 from contactlib.methods.secondary_structure import assign_secondary_structure
 from contactlib.types.alignment import Alignment
 from contactlib.types.geometry import beta_carbon, carbonyl_oxygen
+from contactlib.types.protein import Protein
 from contactlib.types.structure import Structure
 
 BIOPYTHON = "usr/share/doc/python-biopython-doc/Tests/PDB"

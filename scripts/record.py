@@ -32,6 +32,7 @@ from contactlib.workflows.models import MODELS, predictor
 
 SEED = 0
 SPLITS = ("validation", "psicov150", "casp12", "casp13")
+LONG = "validation, over 200"
 CASE_STUDIES = ("T0864-D1", "T0869-D1", "T0904-D1")
 Tables = Iterator[tuple[str, pd.DataFrame, str]]  # name, table, and the data behind it
 
@@ -42,14 +43,21 @@ def once(path: Path, compute: Callable[..., pd.DataFrame], *arguments: object, *
     return pd.read_csv(path)
 
 
+def chains(split: str) -> list[cl.Protein]:
+    """A split. Validation is its chains of up to 200 residues, and the longer ones are a set of their own."""
+    if split.startswith("validation"):
+        return [p for p in cl.read_corpus("validation") if (p.alignment.length > 200) == (split == LONG)]
+    return cl.read_corpus(split)
+
+
+def scored(work: Path, model: str, split: str) -> pd.DataFrame:
+    path = work / f"accuracy-{model}-{split}.csv"
+    return once(path, cl.benchmark, model, chains(split), cache_dir=work / "features").assign(split=split)
+
+
 def accuracy(work: Path) -> Tables:
     """Every packaged model on every split, and validation's precision by Meff, from which confidence is read."""
-    scores = pd.concat(
-        once(work / f"accuracy-{model}-{split}.csv", cl.benchmark, model, split, cache_dir=work / "features").assign(
-            split=split
-        )
-        for model, split in product(MODELS, SPLITS)
-    )
+    scores = pd.concat(scored(work, *job) for job in (*product(MODELS, SPLITS), ("raptorx", LONG)))
     yield "accuracy", scores, "the corpus"
     validation = scores[scores.split == "validation"]
     groups = validation.groupby(["model", pd.cut(validation.meff, [0, 5, 20, 60, 200, 600, np.inf])], observed=True)
@@ -67,7 +75,7 @@ def calibrated(work: Path) -> Tables:
     """Whether probabilities mean what they say. No calibration is fitted to anything."""
     run, frames = predictor("raptorx", cache_dir=work / "features"), []
     for split in SPLITS:
-        proteins = cl.read_corpus(split)
+        proteins = chains(split)
         frames.append(
             calibration([run(p.alignment) for p in proteins], [p.structure for p in proteins]).assign(split=split)
         )
@@ -98,39 +106,38 @@ def case_studies(work: Path) -> Tables:
     yield from ()
 
 
+def folded(work: Path, split: str, model: str, protocol: str) -> pd.DataFrame:
+    """Fewer models than `fold` builds by default, to fit two cores."""
+    n_models = 4 if model == "native" else 8 if (model, protocol) == ("raptorx", "best") else 6
+    path = work / f"folding-{split}-{model}-{protocol}.csv"
+    scores = once(path, cl.benchmark, model, split, [protocol], n_models, SEED, cache_dir=work / "features")
+    scores = scores.rename(columns={f"TM {protocol}": "first", f"TM {protocol}, best of 5": "best of 5"})
+    columns = ["id", "model", "length", "long L", "first", "best of 5"]
+    return scores[columns].assign(split=split, protocol=protocol, models=n_models)
+
+
 def folding(work: Path) -> Tables:
-    """Table 3 on casp12, and the folder's own accuracy on psicov150."""
+    """The folder's own accuracy on psicov150, and Table 3 on casp12."""
     jobs = [("psicov150", model, "best") for model in ("native", "raptorx")]
     jobs += product(["casp12"], ("raptorx", "shallow", "couplings"), ("best", "z", "top-l"))
-    frames = []
-    for split, model, protocol in jobs:
-        n_models = 4 if model == "native" else 10 if (model, protocol) == ("raptorx", "best") else 6
-        path = work / f"folding-{split}-{model}-{protocol}.csv"
-        scores = once(path, cl.benchmark, model, split, [protocol], n_models, SEED, cache_dir=work / "features")
-        scores = scores.rename(columns={f"TM {protocol}": "first", f"TM {protocol}, best of 5": "best of 5"})
-        frames.append(
-            scores[["id", "model", "length", "long L", "first", "best of 5"]].assign(
-                split=split, protocol=protocol, models=n_models
-            )
-        )
-    yield "folding", pd.concat(frames), "the corpus"
+    yield "folding", pd.concat(folded(work, *job) for job in jobs), "the corpus"
 
 
 def genetic(work: Path) -> Tables:
     """Two-fold cross-validation. The first fold's ensemble ships, in the variant that wins on validation."""
     folds, ensembles, tested, leaked = two_folds(cl.read_corpus("train"), 480, SEED), [], [], []
     for k, proteins in enumerate(folds):
-        chains = [LabelledChain.of(protein.alignment, protein.structure) for protein in proteins]
+        labelled = [LabelledChain.of(protein.alignment, protein.structure) for protein in proteins]
         if not (path := work / f"ga-{k}.safetensors").exists():
-            save_ensemble(path, cl.train_ensemble(chains, seed=SEED + k))
+            save_ensemble(path, cl.train_ensemble(labelled, seed=SEED + k))
         ensembles.append(load_checkpoint(path)[0])
         tested.append(once(work / f"ga-{k}.csv", score_variants, ensembles[k], folds[1 - k]))
         # Not a test: how well a training chain scores when measured against its own centres, which hold its answer.
-        for (protein, chain), ranking in product(zip(proteins, chains, strict=True), ("distance", "margin")):
+        for (protein, chain), ranking in product(zip(proteins, labelled, strict=True), ("distance", "margin")):
             own = replace(ensembles[k].without_evolution(), centres=chain.centres(), ranking=ranking)
             leaked.append(score_chain(own.combine(*own.measure(chain.windows)), protein) | {"ranking": ranking})
     variant = ["classifiers", "voting", "ranking"]
-    short = [p for p in cl.read_corpus("validation") if p.alignment.length <= 200]
+    short = chains("validation")
     choice = (
         once(work / "ga-validation.csv", score_variants, ensembles[0], short).groupby(variant)["accuracy L/5"].mean()
     )

@@ -59,7 +59,7 @@ def test_couplings_agree_with_ccmpred(data, alignment, matrix):
 def test_another_predictors_files(data):
     prediction = cl.read_prediction(data("reference/T0866.dncon2.rr"), ss2=data("reference/T0866.ss2"))
     assert set(prediction.secondary_structure) == set("HEC")
-    assert cl.precision(prediction, native(data, "T0866-D1"), k=5) > 0.9
+    assert cl.precision(prediction, native(data, "T0866-D1"), k=5) == 18 / 20
 
 
 def test_secondary_structure_agrees_with_pydssp(data):

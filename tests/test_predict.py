@@ -15,7 +15,7 @@ def test_the_shipped_models_rank_as_they_should(small_chains):
 def test_on_a_deep_family_couplings_beat_mutual_information():
     trypsin = cl.example()
     couplings, information = (
-        cl.precision(cl.predict(trypsin.alignment, m), trypsin.structure) for m in ("couplings", "mi")
+        cl.precision(cl.predict(trypsin.alignment, m), trypsin.structure, k=5) for m in ("couplings", "mi")
     )
     assert couplings > information + 0.1
 

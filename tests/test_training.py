@@ -39,7 +39,7 @@ def torchrun(*words):
         port = probe.getsockname()[1]
     launch = f"-m torch.distributed.run --master-addr 127.0.0.1 --master-port {port} --nproc-per-node 2 -m contactlib"
     command = [sys.executable, *launch.split(), *map(str, words)]
-    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout
+    return subprocess.check_output(command, text=True, timeout=300)
 
 
 def test_training_learns(chains):

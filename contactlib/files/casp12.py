@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactlib.files.corpus import Protein, find_corpus, read_corpus
+from contactlib.files.corpus import find_corpus, read_corpus
 from contactlib.files.downloads import fetch
 from contactlib.files.locations import DATA, PROTEINS
 from contactlib.files.structures import read_structure
 from contactlib.types.alignment import Alignment
 from contactlib.types.errors import ContactlibError
+from contactlib.types.protein import Protein
 from contactlib.types.structure import Structure
 
 

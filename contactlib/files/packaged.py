@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from contactlib.files.corpus import Protein, read_corpus, read_proteins
+from contactlib.files.corpus import read_corpus, read_proteins
 from contactlib.files.locations import PROTEINS
 from contactlib.types.errors import ContactlibError
+from contactlib.types.protein import Protein
 
 EXAMPLE = "1c1nA"
 

@@ -11,9 +11,9 @@ from torch import Tensor
 from contactlib.methods.backbone import ATOMS, CA_CA, N_CA_C, angles, build_atoms, length_of
 from contactlib.methods.potentials import ANGLES, GRID, STEP, Potential
 
-ANGLE_WEIGHT, CLASH_WEIGHT, HYDROGEN_BOND_WEIGHT = 4.0, 3.0, 0.7
+ANGLE_WEIGHT, CLASH_WEIGHT, HYDROGEN_BOND_WEIGHT = 4.0, 3.0, 1.2
 N, CA, C, O, CB, H = range(6)  # noqa: E741
-_RADII = (1.5, 1.95, 1.7, 1.3, 1.9)  # Å, of N, CA, C, O and CB
+_RADII = (1.4, 1.95, 1.7, 1.42, 1.9)  # Å, of N, CA, C, O and CB
 _NEIGHBOURHOOD = 4.6  # Å
 
 
@@ -44,10 +44,9 @@ class Energy:
         """(models,) with the chain's own geometry weighted by ``stiffness``, and clashes by ``packing``."""
         atoms = build_atoms(trace, sides, self.has_cb)
         cosines, torsions = angles(atoms)
-        energy = stiffness * (
-            (length_of(trace.diff()) - CA_CA).square().sum(1)
-            + ANGLE_WEIGHT * (cosines - math.cos(N_CA_C)).square().sum(1)
-        )
+        stretch, bend = length_of(trace.diff()) - CA_CA, cosines - math.cos(N_CA_C)
+        # Angles are never left soft: a residue that has been pulled straight cannot buckle back.
+        energy = stiffness * stretch.square().sum(1) + ANGLE_WEIGHT * (stiffness + 6) * bend.square().sum(1)
         energy = energy + self._pair_energy(atoms[:, CB]) + self._torsion_energy(torsions) + self._bond_energy(atoms)
         return energy + self._packing_energy(atoms, packing) if packing else energy
 

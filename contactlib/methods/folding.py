@@ -19,10 +19,10 @@ from contactlib.types.structure import Structure
 
 PROTOCOLS = ("best", *SELECTIONS)
 N_MODELS = 20
-STEPS = 400
+STEPS = 320
 # How far through the steps; then the step size in Å, the stiffness of the chain, and the weight of clashes.
 _SCHEDULE = np.array(
-    [(0, 1.0, 1, 1e-9), (0.6, 0.6, 2, 1e-9), (0.601, 0.6, 2, 0.1), (0.88, 0.06, 40, 1.5), (1, 0.004, 500, 8)]
+    [(0, 1.0, 1, 1e-9), (0.6, 0.6, 2, 1e-9), (0.601, 0.6, 2, 0.1), (0.88, 0.06, 40, 3), (1, 0.004, 500, 20)]
 )
 
 
@@ -117,6 +117,6 @@ def _minimise(energy: Energy, trace: Tensor, random: np.random.Generator) -> tup
         points.addcmul_(mean, reach / (size.sqrt() + 1e-6), value=-rate)
         sides.copy_(perpendicular(sides, trace.diff()))
     energy.find_neighbours(trace, sides)
-    energies, energy.neighbours = energy(trace, sides, stiffness=10, packing=1), None
+    energies, energy.neighbours = energy(trace, sides, stiffness=50, packing=1), None
     atoms = build_atoms(trace - trace.mean(2, keepdim=True), sides, energy.has_cb)
     return atoms.permute(2, 3, 1, 0)[:, :, :5], energies

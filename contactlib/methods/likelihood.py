@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
-from contactlib.files.corpus import Protein
 from contactlib.methods.architecture import Architecture
 from contactlib.methods.network import TORSION_BINS, Outputs
 from contactlib.methods.secondary_structure import hydrogen_bonds
 from contactlib.types.geometry import Floats
+from contactlib.types.protein import Protein
 from contactlib.types.structure import Structure
 
 UNKNOWN = -100  # the label that cross_entropy passes over: unresolved, or padding

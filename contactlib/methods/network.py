@@ -115,7 +115,8 @@ class GeometryHead(nn.Module):
             pair.max(3).values,
             pair.max(2).values,
         ]  # padding is 0, the least there is
-        local = self.local(F.relu(self.hidden(masked(torch.cat(summary, 1), mask))))
+        hidden = self.hidden(masked(torch.cat(summary, 1), mask)).mT  # (B, n, channels)
+        local = self.local(F.relu(F.layer_norm(hidden, hidden.shape[-1:])).mT)  # the norm keeps the ReLUs alive
         return self.hydrogen_bonds(pair)[:, 0], local[:, :3], local[:, 3:].unflatten(1, (TORSION_BINS, 2))
 
 

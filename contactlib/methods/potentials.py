@@ -15,10 +15,10 @@ from contactlib.types.prediction import MIN_SEPARATION, Prediction
 from contactlib.types.restraints import Distance, Restraints
 
 # Chosen on the validation chains.
-DISTANCE_WEIGHT = 0.3
+DISTANCE_WEIGHT = 0.45
 FUNNEL_WEIGHT = 0.1  # draws likely contacts together from beyond the last class of distance
 NON_CONTACT_WEIGHT = 0.3
-BOND_WEIGHT = 2.0
+BOND_WEIGHT = 11.0
 COMPACTNESS = 0.02
 VOLUME_EXPONENT = 1.57  # in a globule, the number of pairs grows about as this power of their distance
 FAR_WIDTH = 10  # Å, granted to the open last class of distance

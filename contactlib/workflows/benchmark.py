@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from contactlib.files.corpus import Protein, read_corpus
+from contactlib.files.corpus import read_corpus
 from contactlib.files.text import PathLike
 from contactlib.methods.devices import Device
 from contactlib.methods.folding import N_MODELS, fold
@@ -17,6 +17,7 @@ from contactlib.methods.meff import meff
 from contactlib.methods.metrics import bootstrap_interval, precisions
 from contactlib.methods.superposition import tm_score
 from contactlib.types.prediction import Prediction
+from contactlib.types.protein import Protein
 from contactlib.types.structure import Structure
 from contactlib.workflows.confidence import expected_precision
 from contactlib.workflows.models import Model, predictor

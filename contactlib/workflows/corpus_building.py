@@ -11,12 +11,13 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from contactlib.files.casp12 import domains
-from contactlib.files.corpus import Protein, read_proteins, write_proteins
+from contactlib.files.corpus import read_proteins, write_proteins
 from contactlib.files.databases import sequence_blocks
 from contactlib.files.locations import DATA
 from contactlib.files.text import PathLike, staging, write_text
 from contactlib.methods.redundancy import clusters, related_to
 from contactlib.types.errors import ContactlibError
+from contactlib.types.protein import Protein
 from contactlib.workflows.corpus_sources import OPENPROTEINSET, RCSB, Source, folder_sources, listed_sources
 
 _TRAINING = ("", "train", "validation")

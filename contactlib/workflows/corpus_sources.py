@@ -15,7 +15,6 @@ from typing import NamedTuple
 import numpy as np
 
 from contactlib.files.alignments import parse_alignment, read_alignment
-from contactlib.files.corpus import Protein
 from contactlib.files.structures import read_structure
 from contactlib.files.text import PathLike, decode, naming, read_text, stem, write_text
 from contactlib.files.web import download
@@ -25,6 +24,7 @@ from contactlib.methods.secondary_structure import assign_secondary_structure
 from contactlib.types.alignment import Alignment
 from contactlib.types.alphabet import GAP
 from contactlib.types.errors import ContactlibError
+from contactlib.types.protein import Protein
 from contactlib.types.structure import Structure
 
 RCSB = "https://files.rcsb.org/download"

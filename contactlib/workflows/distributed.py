@@ -48,6 +48,7 @@ def process_group(device: torch.device) -> Iterator[None]:
     dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield
+        dist.barrier()  # nobody leaves while another is still saving or reducing
     finally:
         dist.destroy_process_group()
 

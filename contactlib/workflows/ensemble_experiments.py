@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from contactlib.files.corpus import Protein
 from contactlib.methods.devices import Device
 from contactlib.methods.ensemble import Ensemble
 from contactlib.methods.metrics import hits
 from contactlib.methods.profile_centres import LabelledChain
 from contactlib.types.alphabet import AMINO_ACIDS, N_STATES
 from contactlib.types.geometry import Floats
+from contactlib.types.protein import Protein
 
 TOP = {"2L": 0.5, "L": 1, "L/2": 2, "L/5": 5, "L/10": 10, "L/20": 20}
 SIZES = (1, 5, 10, 15, 20)

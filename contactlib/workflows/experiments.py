@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from contactlib.files.corpus import Protein, find_corpus, read_corpus
+from contactlib.files.corpus import find_corpus, read_corpus
 from contactlib.files.packaged import packaged_proteins
 from contactlib.files.text import PathLike
 from contactlib.methods.devices import Device
 from contactlib.methods.features import ALL_FEATURES
 from contactlib.types.errors import ContactlibError
+from contactlib.types.protein import Protein
 from contactlib.workflows.benchmark import benchmark
 from contactlib.workflows.recipes import RECIPES, Recipe
 from contactlib.workflows.training import train

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
-from contactlib.files.corpus import Protein
 from contactlib.methods.likelihood import UNKNOWN, Labels
 from contactlib.methods.network import Inputs
+from contactlib.types.protein import Protein
 from contactlib.workflows.recipes import Recipe
 
 Crop = tuple[Protein, NDArray[np.int64]]

@@ -17,7 +17,7 @@ import pandas as pd
 import torch
 from tqdm.auto import tqdm
 
-from contactlib.files.corpus import Protein, read_corpus
+from contactlib.files.corpus import read_corpus
 from contactlib.files.text import PathLike, write_text
 from contactlib.methods.baselines import build_network
 from contactlib.methods.devices import Device
@@ -25,6 +25,7 @@ from contactlib.methods.inference import run_network
 from contactlib.methods.metrics import precision
 from contactlib.methods.network import ContactNetwork
 from contactlib.types.errors import ContactlibError
+from contactlib.types.protein import Protein
 from contactlib.workflows.checkpoints import MODEL_FILE, STATE_FILE, load_checkpoint, save_network
 from contactlib.workflows.distributed import add_up, my_device, my_share, process_group, rank, world_size
 from contactlib.workflows.feature_cache import FeatureCache
