@@ -83,7 +83,7 @@ def couplings(folder: Path) -> Rows:
     by_length = sorted(
         (p.alignment for p in cl.read_corpus("psicov150") if len(p.alignment) >= 1_000), key=lambda a: a.length
     )
-    families += [by_length[k * (len(by_length) - 1) // 3] for k in range(4)] + [by_length[20].subsample(100)]
+    families += [by_length[k * (len(by_length) - 1) // 4] for k in range(3)] + [by_length[20].subsample(100)]
     for alignment in families:
         result = row("couplings", alignment, best_of(3, cl.couplings, alignment, "cpu"))
         if shutil.which("ccmpred"):

@@ -113,9 +113,9 @@ class _Preconditioner:
 
         rank = min(_RANK, x.size)
         basis = torch.randn(x.size, rank, generator=torch.Generator().manual_seed(0)).to(f.device)
-        for _ in range(2):
-            basis = torch.linalg.qr(covariance_times(basis)).Q
-        values, rotation = torch.linalg.eigh(basis.T @ covariance_times(basis))
+        for _ in range(2):  # the factorisations are small, and go to the CPU because MPS lacks them
+            basis = torch.linalg.qr(covariance_times(basis).cpu()).Q.to(f.device)
+        values, rotation = (part.to(f.device) for part in torch.linalg.eigh((basis.T @ covariance_times(basis)).cpu()))
         values = values.clamp(min=0)
         self.basis = basis @ rotation  # (S, K)
         variance = f * (1 - f)

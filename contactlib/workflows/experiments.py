@@ -18,6 +18,7 @@ from contactlib.methods.features import ALL_FEATURES
 from contactlib.types.errors import ContactlibError
 from contactlib.types.protein import Protein
 from contactlib.workflows.benchmark import benchmark
+from contactlib.workflows.feature_cache import FeatureCache
 from contactlib.workflows.recipes import RECIPES, Recipe
 from contactlib.workflows.training import train
 
@@ -45,9 +46,14 @@ def scale_data(scale: str) -> Data:
         return Data(read_corpus("train"), [p for p in read_corpus("validation") if p.alignment.length <= 200])
     chains, validation = packaged_proteins("train"), packaged_proteins("validation")
     if scale == "quick":
-        chains = [protein for protein in chains if protein.alignment.length >= 55][::5]
-        validation = [protein for protein in validation if protein.alignment.length <= 80][:16]
+        chains, validation = _deepest(chains, 160), _deepest(validation, 16)
     return Data(chains, validation)
+
+
+def _deepest(proteins: list[Protein], count: int) -> list[Protein]:
+    """Every other one of the deepest families that have a sheet: a few minutes are enough to learn from those."""
+    with_sheet = [p for p in proteins if p.alignment.length >= 60 and p.secondary_structure.count("E") >= 10]
+    return sorted(with_sheet, key=lambda protein: -len(protein.alignment))[: 2 * count : 2]
 
 
 def scale_recipe(scale: str) -> Recipe:
@@ -103,6 +109,8 @@ def run_arms(
             return run_arms(arms, data, temporary, seed, device, progress)
     cache, frames = Path(folder, "features"), []
     for name, recipe in arms.items():
+        for protein in data.train:  # so that no arm's time includes the features
+            FeatureCache(cache, device)[protein.middle(recipe.max_length).alignment]
         run = train(
             data.train, (), Path(folder, name), recipe, device=device, cache_dir=cache, progress=progress, seed=seed
         )

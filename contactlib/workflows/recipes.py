@@ -73,7 +73,7 @@ RECIPES = {
         batch_size=2,
         crop=64,
         final_crop=64,
-        learning_rate=0.005,
+        learning_rate=0.003,
     ),
     "shallow": Recipe(
         replace(_PLAIN, kind="shallow", layers_1d=0, window_1d=9, width=56),

@@ -96,7 +96,7 @@ def train(
         trainer, log = _start_or_resume(folder, plan, proteins, features, where)
         steps = range(log["step"], min(total, total if max_steps is None else max_steps))
         bar = stack.enter_context(
-            tqdm(steps, "training", total, initial=steps.start, disable=not progress or rank() > 0)
+            tqdm(steps, "training", total, initial=steps.start, mininterval=1, disable=not progress or rank() > 0)
         )
         saved = time.monotonic()
         for step in bar:
