@@ -23,6 +23,7 @@ import contactlib as cl
 from contactlib.files.locations import RECORDED, WEIGHTS
 from contactlib.files.text import write_text
 from contactlib.methods.averaging import average
+from contactlib.methods.folding import N_MODELS
 from contactlib.methods.profile_centres import LabelledChain
 from contactlib.workflows import experiments
 from contactlib.workflows.benchmark import calibration, score
@@ -85,9 +86,7 @@ def calibrated(work: Path) -> Tables:
 def rows(work: Path) -> Tables:
     """Precision against the number of rows, and the gain from averaging over two halves of an alignment."""
     run, results = predictor("raptorx", cache_dir=work / "features"), []
-    for protein in [p for p in cl.read_corpus("validation") if len(p.alignment) >= 1_500 and p.alignment.length <= 200][
-        :24
-    ]:
+    for protein in [p for p in cl.read_corpus("validation") if len(p.alignment) >= 1_500 and p.alignment.length <= 200]:
         arms = {str(n): run(protein.alignment.subsample(n, SEED)) for n in (1, 10, 100, 1_000)}
         arms["all"] = run(protein.alignment)
         arms["mean of four samples of 100"] = average(
@@ -107,8 +106,8 @@ def case_studies(work: Path) -> Tables:
 
 
 def folded(work: Path, split: str, model: str, protocol: str) -> pd.DataFrame:
-    """Fewer models than `fold` builds by default, to fit two cores."""
-    n_models = 4 if model == "native" else 8 if (model, protocol) == ("raptorx", "best") else 6
+    """The default number of models for the default method, and fewer for the rest, to fit two cores."""
+    n_models = 4 if model == "native" else N_MODELS if (model, protocol) == ("raptorx", "best") else 6
     path = work / f"folding-{split}-{model}-{protocol}.csv"
     scores = once(path, cl.benchmark, model, split, [protocol], n_models, SEED, cache_dir=work / "features")
     scores = scores.rename(columns={f"TM {protocol}": "first", f"TM {protocol}, best of 5": "best of 5"})
@@ -118,7 +117,7 @@ def folded(work: Path, split: str, model: str, protocol: str) -> pd.DataFrame:
 
 def folding(work: Path) -> Tables:
     """The folder's own accuracy on psicov150, and Table 3 on casp12."""
-    jobs = [("psicov150", model, "best") for model in ("native", "raptorx")]
+    jobs = [("psicov150", model, "best") for model in ("native", "raptorx")] + [("casp12", "native", "best")]
     jobs += product(["casp12"], ("raptorx", "shallow", "couplings"), ("best", "z", "top-l"))
     yield "folding", pd.concat(folded(work, *job) for job in jobs), "the corpus"
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from contactlib.methods.backbone import CA_CA, build_atoms, perpendicular
+from contactlib.methods.backbone import CA_CA, build_atoms, length_of, perpendicular
 from contactlib.methods.devices import Device, check_memory, pick_device
 from contactlib.methods.energy import Energy
 from contactlib.methods.potentials import GRID, Potential, prediction_potential, restraint_potential
@@ -118,5 +118,10 @@ def _minimise(energy: Energy, trace: Tensor, random: np.random.Generator) -> tup
         sides.copy_(perpendicular(sides, trace.diff()))
     energy.find_neighbours(trace, sides)
     energies, energy.neighbours = energy(trace, sides, stiffness=50, packing=1), None
+    for _ in range(20):  # take up what strain is left in the bond lengths
+        bonds = trace.diff()
+        excess = bonds * (1 - CA_CA / length_of(bonds)) / 2
+        trace[..., :-1] += excess
+        trace[..., 1:] -= excess
     atoms = build_atoms(trace - trace.mean(2, keepdim=True), sides, energy.has_cb)
     return atoms.permute(2, 3, 1, 0)[:, :, :5], energies

@@ -47,6 +47,7 @@ def plot_map(values: Floats, title: str = "", label: str = "", ax: Axes | None =
         values, **{"cmap": "Blues", "interpolation": "nearest", **image}, origin="lower", extent=edges * 2
     )
     ax.set(xlabel="Residue", ylabel="Residue", title=plain(title))
+    ax.locator_params(integer=True, nbins=7)
     if label:
         ax.figure.colorbar(shown, ax=ax, label=label, shrink=0.7)
     return ax
@@ -74,7 +75,7 @@ def plot_contacts(
     upper = _as_prediction(prediction, native)
     lower = upper if other is None else _as_prediction(other, native)
     among = np.ones(len(upper), bool) if native is None else native.resolved
-    size = np.clip((ax.bbox.width * 72 / ax.figure.dpi / len(upper)) ** 2 * 1.6, 3, 45)
+    size = np.clip((ax.bbox.width * 72 / ax.figure.dpi / len(upper)) ** 2 * 1.6, 7, 45)
     if native is not None:
         contacts = native.contacts(atom)
         plot_map(contacts.astype(float), ax=ax, cmap=ListedColormap(["white", GREY]), vmin=0, vmax=1)

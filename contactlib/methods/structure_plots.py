@@ -41,7 +41,8 @@ def plot_structure(model: Structure, native: Structure | None = None, ax: Axes |
     title = model.name if native is None else f"{model.name}: TM-score {tm_score(model, native):.2f}"
     ax.set(aspect="equal", adjustable="datalim", xlabel="Å", ylabel="Å", title=plain(title))
     ax.autoscale_view()
-    ax.legend(frameon=False)
+    if native is not None:
+        ax.legend(frameon=False)
     return ax
 
 

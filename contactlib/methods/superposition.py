@@ -56,17 +56,24 @@ def _shared(model: Structure, native: Structure) -> tuple[Floats, Floats]:
 
 
 def _best_superposition(model: Structure, native: Structure) -> tuple[float, Floats, Floats]:
-    """Start from fragments of every size; from each, climb by refitting with the score's own weights."""
+    """The published search: fit each fragment, then refit on the residues that came close, until they stay the same."""
     moving, fixed = _shared(model, native)
-    length, position = native.resolved.sum(), np.arange(len(fixed))
+    length, n, position = native.resolved.sum(), len(fixed), np.arange(len(fixed))
     d0 = max(1.24 * np.cbrt(length - 15) - 1.8, 0.5)
-    sizes = {max(len(fixed) >> halvings, min(4, len(fixed))) for halvings in range(8)}
-    starts = [(start, size) for size in sorted(sizes) for start in range(0, len(fixed) - size + 1, max(size // 4, 1))]
-    weights = np.array([(position >= start) & (position < start + size) for start, size in starts], float)
-    for step in range(40):
-        rotation, shift = kabsch(moving, fixed, weights)
-        closeness = 1 / (1 + np.square(moving @ rotation + shift - fixed).sum(2) / d0**2)  # (K, n)
-        order = np.argsort(-closeness.sum(1))
-        weights = closeness[order[: None if step < 5 else 30]] ** 2
-    best = order[0]
-    return float(closeness[best].sum() / length), rotation[best], shift[best]
+    sizes = {max(size, min(4, n)) for size in (n, n // 2, n // 4, n // 8, n // 16, 4) if size <= n}
+    chosen = np.array([(position >= k) & (position < k + size) for size in sizes for k in range(n - size + 1)])
+    best, tried = (-1.0, np.eye(3), np.zeros(3)), set[bytes]()
+    for step in range(21):
+        rotation, shift = kabsch(moving, fixed, chosen.astype(float))
+        apart = np.linalg.norm(moving @ rotation + shift - fixed, axis=2)  # (K, n)
+        scores = (1 / (1 + (apart / d0) ** 2)).sum(1) / length
+        if scores[k := scores.argmax()] > best[0]:
+            best = float(scores[k]), rotation[k], shift[k]
+        cutoff = np.clip(d0, 4.5, 8) + (1 if step else -1)
+        third = np.partition(apart, 2, axis=1)[:, 2:3]  # the cut-off grows by 0.5 until it takes in three
+        close = apart < cutoff + 0.5 * (np.floor((third - cutoff) / 0.5) + 1).clip(0)
+        new = {row.tobytes(): row for row in close if row.tobytes() not in tried}
+        if not new:
+            break
+        chosen, tried = np.array(list(new.values())), tried | new.keys()
+    return best

@@ -19,6 +19,7 @@ def write_results(
     prediction: Prediction, folder: PathLike, native: Structure | None = None, models: Sequence[Structure] = ()
 ) -> Path:
     """Write the contacts, their picture, the CNS tables and the best five models: all of them, or none."""
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     from contactlib.methods.plots import plot_contacts
@@ -27,7 +28,8 @@ def write_results(
         write_rr(prediction, temporary / "contacts.rr")
         write_npz(prediction, temporary / "contacts.npz")
         write_restraints(prediction, temporary)
-        figure = Figure(figsize=(6.4, 6.4))
+        with rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+            figure = Figure(figsize=(6.4, 6.4))  # with fixed margins it is drawn once, not twice
         figure.subplots_adjust(left=0.11, right=0.95, bottom=0.14, top=0.94)
         plot_contacts(prediction, native, ax=figure.add_subplot())
         figure.savefig(temporary / "contact_map.png", dpi=130)
