@@ -27,9 +27,10 @@ from contactlib.methods.folding import N_MODELS
 from contactlib.methods.profile_centres import LabelledChain
 from contactlib.workflows import experiments
 from contactlib.workflows.benchmark import calibration, score
-from contactlib.workflows.checkpoints import load_checkpoint, save_ensemble
+from contactlib.workflows.checkpoints import MODELS, find_model, load_checkpoint, save_ensemble
 from contactlib.workflows.ensemble_experiments import composition, score_chain, score_variants, two_folds
-from contactlib.workflows.models import MODELS, predictor
+from contactlib.workflows.feature_cache import FeatureCache
+from contactlib.workflows.models import predictor
 
 SEED = 0
 SPLITS = ("validation", "psicov150", "casp12", "casp13")
@@ -155,24 +156,58 @@ def genetic(work: Path) -> Tables:
     yield "ga_composition", composition([*folds[0], *folds[1]]), data
 
 
-def _experiment(arms: Callable[[str], dict], name: str) -> Callable[[Path], Tables]:
-    def step(work: Path) -> Tables:
-        yield (
-            name,
-            experiments.run_arms(arms("standard"), experiments.scale_data("standard"), work / name, SEED),
-            "the corpus",
-        )
+def language(work: Path) -> Tables:
+    """What the language models add: ESM-2's own contact head, and the networks from the query alone."""
+    cache, results = FeatureCache(work / "features"), []
+    for model, split in product(("esm", "esm-small"), SPLITS):
+        reduction = load_checkpoint(find_model(model))[0].language.reduction
+        for protein in chains(split):
+            logits = cache.reading(reduction, protein.alignment.query).pairwise[1].astype(np.float32)
+            own = cl.Prediction(protein.alignment.query, (logits + logits.T) / 2, model=f"{model}, own head")
+            results.append(score(own, protein) | {"split": split})
+    frames = [pd.DataFrame(results)]
+    for model, split in product(("raptorx", "esm", "esm-small"), SPLITS[:3]):
+        alone = [replace(protein, alignment=protein.alignment.subsample(1)) for protein in chains(split)]
+        scores = once(work / f"alone-{model}-{split}.csv", cl.benchmark, model, alone, cache_dir=work / "features")
+        frames.append(scores.assign(model=f"{model}, query alone", split=split))
+    yield "language", pd.concat(frames)[["id", "model", "split", "long L", "long L/5"]], "the corpus"
 
-    return step
+
+def experiment(name: str, run: Callable[..., pd.DataFrame], arms: object, data: experiments.Data, work: Path) -> Tables:
+    scores = once(work / f"{name}.csv", run, arms, data, work / name, SEED, cache_dir=work / "features")
+    yield name, scores.filter(regex="id|model|length|long L(/10)?$|seconds"), "the corpus"
 
 
-STEPS = {step.__name__: step for step in (genetic, accuracy, calibrated, rows, case_studies, folding)} | {
-    name: _experiment(arms, name)
-    for name, arms in (
-        ("depth", experiments.depth_arms),
-        ("formulation", experiments.formulation_arms),
-        ("features", experiments.feature_arms),
+def depth(work: Path) -> Tables:
+    """The ``standard`` experiment on the number of layers."""
+    arms, data = experiments.depth_arms("standard"), experiments.scale_data("standard")
+    return experiment("depth", experiments.run_arms, arms, data, work)
+
+
+def formulation(work: Path) -> Tables:
+    """The ``standard`` experiment on whole maps against patches."""
+    arms, data = experiments.formulation_arms("standard"), experiments.patch_data("standard")
+    return experiment("formulation", experiments.run_arms, arms, data, work)
+
+
+def features(work: Path) -> Tables:
+    """The ``standard`` experiment that removes each group of features."""
+    arms, data = experiments.feature_arms("standard"), experiments.scale_data("standard")
+    return experiment("ablation", experiments.run_arms, arms, data, work)
+
+
+def averaging(work: Path) -> Tables:
+    """The ``standard`` experiment on averaging networks."""
+    return experiment("averaging", experiments.run_averaging, "standard", experiments.scale_data("standard"), work)
+
+
+STEPS = {
+    step.__name__: step
+    for steps in (
+        (genetic, accuracy, calibrated, rows, language, case_studies, folding),
+        (depth, formulation, features, averaging),
     )
+    for step in steps
 }
 
 

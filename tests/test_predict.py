@@ -3,7 +3,7 @@ import pytest
 
 import contactlib as cl
 from contactlib.files.locations import PROTEINS, WEIGHTS
-from contactlib.workflows.models import MODELS
+from contactlib.workflows.checkpoints import MODELS
 
 
 def test_the_shipped_models_rank_as_they_should(small_chains):

@@ -30,7 +30,10 @@ _SHARED: dict[str, dict[str, object]] = {
     "--sequence": {"help": "the query, as text or a FASTA file, where the prediction has none"},
     "--ss2": {"metavar": "FILE", "help": "secondary structure from PSIPRED"},
     "--native": {"metavar": "FILE", "help": "a PDB or mmCIF file to score against"},
-    "--model": {"default": "raptorx", "help": "raptorx (default), shallow, couplings, mi, ga, or a checkpoint's path"},
+    "--model": {
+        "default": "raptorx",
+        "help": "raptorx (default), esm, esm-small, shallow, couplings, mi, ga, or a path",
+    },
     "--models": {"type": _count, "metavar": "N", "help": "how many 3D models to build (default: 20)"},
     "--seed": {"type": _seed, "default": 0, "help": "of the random numbers (default: 0)"},
     "--device": {"default": "auto", "help": "auto (default), cpu, cuda or mps"},
@@ -142,7 +145,10 @@ def build_parser() -> argparse.ArgumentParser:
         "--corpus --cache --seed --device",
         "gets the model and its history",
     )
-    sub.add_argument("--recipe", default="raptorx", help="raptorx (default), paper, shallow, patch or quick")
+    sub.add_argument(
+        "--recipe", default="raptorx", help="raptorx (default), esm, esm-small, paper, shallow, patch or quick"
+    )
+    sub.add_argument("--start-from", metavar="MODEL", help="train a packaged network or a checkpoint further")
     sub.add_argument(
         "--set",
         action="append",

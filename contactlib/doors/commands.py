@@ -13,6 +13,7 @@ from typing import Any
 
 import contactlib as cl
 from contactlib.doors.cli import report
+from contactlib.files.language_models import NOT_BLIND
 from contactlib.files.locations import PROTEINS
 from contactlib.files.predictions import read_ss2
 from contactlib.files.text import naming, one_line, staging, stem, write_text
@@ -127,7 +128,8 @@ def train(a: Namespace) -> None:
 
     recipe = get_recipe(a.recipe).changed(**{"seed": a.seed, **dict(map(_setting, a.set))})
     proteins, validation = (_split(a, split) for split in ("train", "validation"))
-    run = cl.train(proteins, validation, a.output, recipe, device=a.device, cache_dir=a.cache, max_steps=a.max_steps)
+    options = _given(start_from=a.start_from, device=a.device, cache_dir=a.cache, max_steps=a.max_steps)
+    run = cl.train(proteins, validation, a.output, recipe, **options)
     if rank() == 0:
         print(run.history.round(3).to_string(index=False) if len(run.history) else "No epoch has finished yet")
         print(f"Predict with --model {a.output}")
@@ -140,6 +142,8 @@ def benchmark(a: Namespace) -> None:
         write_text(a.output, scores.round(4).to_csv(index=False))
     print(f"{a.model} on {len(scores)} proteins of {a.split}, with 95% bootstrap intervals")
     print(cl.summarise(scores).round(3).to_string())
+    if a.model.startswith("esm"):
+        print(NOT_BLIND)
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any
 
+from contactlib.files.language_models import LANGUAGE_MODELS
 from contactlib.methods.features import ALL_FEATURES
 from contactlib.types.errors import ContactlibError
 from contactlib.types.structure import CONTACT_DISTANCE
@@ -47,6 +48,8 @@ class Architecture:
         The limits, in Å, between the classes that a pair is sorted into. ``(8,)`` is the paper's logistic output.
     geometry
         Also predict backbone torsions and hydrogen bonds, for folding.
+    language_model
+        If not empty, the ESM-2 whose attention maps and embeddings are further inputs.
     """
 
     kind: str = "residual"
@@ -63,6 +66,7 @@ class Architecture:
     normalisation: str = "inner"
     distance_edges: tuple[float, ...] = DISTANCE_EDGES
     geometry: bool = True
+    language_model: str = ""
 
     def __post_init__(self) -> None:
         for name in ("features", "dilations", "distance_edges"):
@@ -78,6 +82,7 @@ class Architecture:
             "widths must be positive": min(self.width_1d, self.width, self.coarse_width) > 0,
             "dilations must be positive": min(self.dilations, default=0) > 0,
             "a patch network predicts no geometry": self.kind != "patch" or not self.geometry,
+            f"language_model must be {' or '.join(LANGUAGE_MODELS)}": self.language_model in ("", *LANGUAGE_MODELS),
             "window_1d must be odd": self.window_1d % 2 == 1,
             "normalisation must be batch, protein or inner": self.normalisation in ("batch", "protein", "inner"),
             "distance_edges must rise, and include 8": CONTACT_DISTANCE in self.distance_edges

@@ -40,6 +40,10 @@ class Features:
             raise KeyError(f"{group!r} is not one of {ALL_FEATURES}")
         return values[channels(groups, [group])].astype(np.float32)
 
+    def __add__(self, other: Features) -> Features:
+        """The channels of both, one's after the other's."""
+        return Features(np.vstack([self.sequential, other.sequential]), np.vstack([self.pairwise, other.pairwise]))
+
     def __repr__(self) -> str:
         return f"Features(sequential {self.sequential.shape}, pairwise {self.pairwise.shape})"
 

@@ -25,7 +25,7 @@ def make_inputs(features: Features, positions: NDArray[np.int64] | None = None) 
 
 def check_room(network: ContactNetwork, length: int) -> None:
     """Refuse a chain whose maps would not fit in memory."""
-    maps = 100 + 6 * network.architecture.width
+    maps = 100 + 6 * network.architecture.width + (100 if network.language else 0)
     check_memory(4 * maps * length**2, f"the network, on {length:,} residues,", next(network.parameters()).device)
 
 

@@ -11,6 +11,7 @@ from torch.nn import functional as F
 
 from contactlib.methods.architecture import Architecture
 from contactlib.methods.features import PAIRWISE, SEQUENTIAL, channels
+from contactlib.methods.language_features import PAIR_CHANNELS, Reduction
 from contactlib.methods.layers import HalfResolution, ResidualBlock, Stack, TriangleBlock, masked
 
 TORSION_BINS = 36
@@ -48,9 +49,9 @@ class SequentialNetwork(nn.Module):
         self.blocks = Stack(ResidualBlock(1, a.width_1d, a.window_1d, a.normalisation) for _ in range(a.layers_1d // 2))
         self.properties = nn.Conv1d(a.width_1d, 6, 1)
 
-    def forward(self, features: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+    def forward(self, features: Tensor, mask: Tensor | None, extra: Tensor | float = 0) -> tuple[Tensor, Tensor]:
         x = F.pad(features[:, self.channels], (0, 0, 1, 0), value=1.0)  # a channel of ones shows where the chain ends
-        x = self.blocks(self.project(masked(x, mask)), mask)  # (B, C, L)
+        x = self.blocks(self.project(masked(x, mask)) + extra, mask)  # (B, C, L)
         properties = self.properties(F.relu(x)).unflatten(1, (3, 2))
         return torch.cat([x, properties.softmax(1).flatten(1, 2)], 1), properties
 
@@ -74,6 +75,26 @@ class ToPairs(nn.Module):
         separation = [(apart / 30).clamp(max=1) * 2, apart.clamp(max=255) ** (1 / 3) - 3, (j - i).sign().float()]
         pair = self.pairwise(torch.cat([pairwise[:, self.channels], torch.stack(separation, 1)], 1))
         return pair + at(middle, (i + j) // 2) + at(first, i) + at(last, j)  # (B, C, n, n)
+
+
+class LanguageInputs(nn.Module):
+    """Projects a language model's channels, which come last, to be added to the first layer of each network.
+
+    It starts at zero, so a network that was trained on alignments alone can take it on without harm.
+    """
+
+    def __init__(self, a: Architecture) -> None:
+        super().__init__()
+        self.reduction = Reduction(a.language_model)
+        self.embedding = nn.Conv1d(len(self.reduction.centre), a.width_1d, 1, bias=False)
+        self.attention = nn.Conv2d(PAIR_CHANNELS, a.width, 1, bias=False)
+        for weight in self.parameters():
+            nn.init.zeros_(weight)
+
+    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        width = self.embedding.in_channels
+        sequential = self.embedding(inputs.sequential[:, -width:]) * (8 / width**0.5)  # so many would learn too fast
+        return sequential, self.attention(inputs.pairwise[:, -PAIR_CHANNELS:])
 
 
 def at(v: Tensor, positions: Tensor) -> Tensor:
@@ -131,13 +152,15 @@ class ContactNetwork(nn.Module):
         self.tower = residual_tower(a) if tower is None else tower
         self.output = nn.Conv2d(a.width, len(a.distance_edges) + 1, 1)
         self.geometry = GeometryHead(a) if a.geometry else None
+        self.language = LanguageInputs(a) if a.language_model else None
         self.output.state_dict()["bias"][-1] += 3  # most pairs are far apart
 
     def forward(self, inputs: Inputs) -> Outputs:
         crop_mask = inputs.crop_mask
         mask = None if crop_mask is None else crop_mask[..., :, None] * crop_mask[..., None, :]  # (B, 1, n, n)
-        v, properties = self.sequential(inputs.sequential, inputs.chain_mask)
-        pair = self.to_pairs(v, inputs.pairwise, inputs.positions)
+        embedding, attention = self.language(inputs) if self.language else (0, 0)
+        v, properties = self.sequential(inputs.sequential, inputs.chain_mask, embedding)
+        pair = self.to_pairs(v, inputs.pairwise, inputs.positions) + attention
         pair = masked(F.relu(self.run_tower(pair, mask, inputs)), mask)
         logits = self.output(pair)
         geometry = () if self.geometry is None else self.geometry(at(v, inputs.positions), pair, crop_mask)

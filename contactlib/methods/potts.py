@@ -22,6 +22,7 @@ FIELD_PENALTY = 0.01
 COUPLING_PENALTY = 0.2
 _MOMENTUM = 0.35
 _RANK = 16
+_DEEP = 2_500  # rows
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,11 @@ class Potts:
 
 
 def fit_potts(x: OneHot, tolerance: float = 0.03) -> Potts:
-    """Minimise the objective until a pass gains less than ``tolerance`` of all that was gained so far."""
+    """Minimise the objective until a pass gains less than ``tolerance`` of all that was gained so far.
+
+    Past 2,500 rows the penalty counts for less and the descent is slower, so the tolerance shrinks.
+    """
+    tolerance *= max(min(1, _DEEP / len(x.weights)), 0.5)
     penalty = COUPLING_PENALTY * max(x.length - 1, 1)
     inverse_curvature = _Preconditioner(x, penalty)
     for halvings in range(12):  # a step that raises the objective is too long for this family

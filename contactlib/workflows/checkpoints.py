@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from contactlib.files.locations import WEIGHTS
 from contactlib.files.tensors import read_arrays, write_arrays
 from contactlib.files.text import PathLike, naming
 from contactlib.methods.architecture import Architecture
@@ -21,6 +22,19 @@ from contactlib.types.errors import ContactlibError
 
 MODEL_FILE = "model.safetensors"
 STATE_FILE = "checkpoint.safetensors"
+MODELS = ("raptorx", "esm", "esm-small", "shallow", "couplings", "mi", "ga")
+
+
+def find_model(model: PathLike) -> Path:
+    """The weights of a packaged model, or the path that was given."""
+    path = WEIGHTS / f"{model}.safetensors" if model in MODELS else Path(model)
+    if model in MODELS and not path.exists():
+        raise ContactlibError(f"{model} is a statistic of the alignment, and has no weights")
+    if not path.exists():
+        raise ContactlibError(
+            f"unknown model {str(model)!r}: choose from {', '.join(MODELS)}, or give a checkpoint's path"
+        )
+    return path
 
 
 def save_network(

@@ -11,6 +11,7 @@ from contactlib.files.locations import RECORDED
 from contactlib.methods.meff import meff, thin
 from contactlib.types.alignment import Alignment
 from contactlib.types.prediction import Prediction
+from contactlib.workflows.checkpoints import MODELS
 
 DOUBTFUL = 0.4  # long-range top L precision
 SHALLOW = 100  # Meff
@@ -46,6 +47,7 @@ def with_confidence(prediction: Prediction, alignment: Alignment) -> Prediction:
             f"a deeper alignment (Meff is {depth:.0f}), from a larger database, E-value 1 or the ColabFold server",
         ),
         (prediction.model in ("shallow", "couplings", "mi", "ga"), "the raptorx model"),
+        (prediction.model in MODELS and prediction.model != "esm", "the esm model, which needs fewer homologues"),
         (len(prediction) > 250, "predicting each domain alone"),
     ]
     remedies = "; ".join(remedy for applies, remedy in help_with if applies)

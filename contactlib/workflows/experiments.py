@@ -4,26 +4,30 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from contactlib.files.corpus import find_corpus, read_corpus
 from contactlib.files.packaged import packaged_proteins
 from contactlib.files.text import PathLike
+from contactlib.methods.averaging import average
 from contactlib.methods.devices import Device
 from contactlib.methods.features import ALL_FEATURES
 from contactlib.types.errors import ContactlibError
 from contactlib.types.protein import Protein
-from contactlib.workflows.benchmark import benchmark
+from contactlib.workflows.benchmark import benchmark, score, summarise
 from contactlib.workflows.feature_cache import FeatureCache
+from contactlib.workflows.models import predictor
 from contactlib.workflows.recipes import RECIPES, Recipe
 from contactlib.workflows.training import train
 
 SCALES = ("quick", "standard", "paper")
 DEPTHS = {"quick": (2, 8, 16), "standard": (2, 8, 30, 60), "paper": (2, 8, 30, 60)}
+STANDARD_EPOCHS = 0.5  # each arm's budget: a crop of 64 residues from half of the chains
 
 
 class Data(NamedTuple):
@@ -68,12 +72,17 @@ def run_folder(scale: str, parent: Path) -> Path | None:
     return None if scale == "quick" else parent / scale
 
 
+def _arm(scale: str) -> Recipe:
+    """What the arms of an experiment vary."""
+    return RECIPES["quick"].changed(epochs=STANDARD_EPOCHS) if scale == "standard" else scale_recipe(scale)
+
+
 def _plain(scale: str) -> Recipe:
     """The paper's tower of 3 x 3 convolutions, whose depth alone sets how far it sees."""
     if scale == "paper":
         return RECIPES["paper"]
-    size = {"layers": 8, "width": 16, "epochs": 1.5} if scale == "quick" else {"layers": 20, "width": 32}
-    return scale_recipe(scale).changed(coarse_layers=0, dilations=(1,), distance_edges=(8.0,), geometry=False, **size)
+    size = {"width": 16, "epochs": 1.5} if scale == "quick" else {"width": 24}
+    return _arm(scale).changed(layers=8, coarse_layers=0, dilations=(1,), distance_edges=(8.0,), geometry=False, **size)
 
 
 def depth_arms(scale: str) -> dict[str, Recipe]:
@@ -83,12 +92,20 @@ def depth_arms(scale: str) -> dict[str, Recipe]:
 
 def formulation_arms(scale: str) -> dict[str, Recipe]:
     """The same layers, and the same number of pixels through them, as whole maps or as patches."""
-    return {"pixel-level": _plain(scale), "image-level": _plain(scale).changed(kind="patch")}
+    recipe = _plain(scale).changed(dilations=(1, 2, 4, 8)) if scale == "standard" else _plain(scale)  # sees 39 x 39
+    return {"pixel-level": recipe, "image-level": recipe.changed(kind="patch")}
+
+
+def patch_data(scale: str) -> Data:
+    """Fewer and shorter validation chains, since a patch network is slow to predict."""
+    data = scale_data(scale)
+    short = [protein for protein in data.validation if scale == "quick" or 60 <= protein.alignment.length <= 80]
+    return data._replace(validation=short[: 5 if scale == "quick" else 30])
 
 
 def feature_arms(scale: str) -> dict[str, Recipe]:
     """All features, and all but each group."""
-    recipe = scale_recipe(scale)
+    recipe = _arm(scale)
     groups = [group for group in ALL_FEATURES if group in recipe.architecture.features]
     return {"all": recipe} | {
         f"no {g}": recipe.changed(features=tuple(other for other in groups if other != g)) for g in groups
@@ -102,15 +119,16 @@ def run_arms(
     seed: int = 0,
     device: Device = "auto",
     progress: bool = True,
+    cache_dir: PathLike | None = None,
 ) -> pd.DataFrame:
     """Train each arm in a folder of its own, resuming if it can, and `benchmark` it on the validation chains."""
     if folder is None:
         with TemporaryDirectory() as temporary:
-            return run_arms(arms, data, temporary, seed, device, progress)
-    cache, frames = Path(folder, "features"), []
+            return run_arms(arms, data, temporary, seed, device, progress, cache_dir)
+    cache, frames = cache_dir or Path(folder, "features"), []
+    for protein, length in product(data.train, {recipe.max_length for recipe in arms.values()}):
+        FeatureCache(cache, device)[protein.middle(length).alignment]  # so that no arm's time includes the features
     for name, recipe in arms.items():
-        for protein in data.train:  # so that no arm's time includes the features
-            FeatureCache(cache, device)[protein.middle(recipe.max_length).alignment]
         run = train(
             data.train, (), Path(folder, name), recipe, device=device, cache_dir=cache, progress=progress, seed=seed
         )
@@ -122,3 +140,33 @@ def run_arms(
         }
         frames.append(scores.assign(model=name, **costs))
     return pd.concat(frames, ignore_index=True)
+
+
+def run_averaging(
+    scale: str,
+    data: Data,
+    folder: PathLike | None = None,
+    seed: int = 0,
+    device: Device = "auto",
+    progress: bool = True,
+    cache_dir: PathLike | None = None,
+) -> pd.DataFrame:
+    """Score three networks that differ in their seed alone, and the mean of their predictions."""
+    with TemporaryDirectory() as temporary:
+        parent, recipe, runs, rows = Path(folder or temporary), _arm(scale), {}, []
+        options: dict[str, Any] = {"device": device, "cache_dir": cache_dir or parent / "features"}
+        for k in range(seed, seed + 3):
+            run = train(data.train, (), parent / f"seed {k}", recipe, progress=progress, seed=k, **options)
+            runs[f"seed {k}"] = predictor(run, **options)
+        for protein in data.validation:
+            made = {name: predict(protein.alignment) for name, predict in runs.items()}
+            made["mean of three"] = average(list(made.values()))
+            rows += [score(prediction, protein) | {"model": name} for name, prediction in made.items()]
+    return pd.DataFrame(rows)
+
+
+def differences(scores: pd.DataFrame, measure: str = "long L") -> pd.DataFrame:
+    """Each arm's mean, and its gain over the first arm, protein by protein, with a 95% bootstrap interval."""
+    wide = scores.pivot_table(measure, "id", "model", sort=False)
+    gains = summarise(wide.sub(wide.iloc[:, 0], axis=0)).rename(columns={"mean": "gain"})
+    return pd.concat([wide.mean().rename(measure), gains], axis=1)

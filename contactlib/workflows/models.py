@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from contactlib.files.locations import WEIGHTS
+from contactlib.files.language_models import language_model_folder
 from contactlib.files.text import PathLike, stem
 from contactlib.methods.couplings import couplings
 from contactlib.methods.devices import Device, pick_device
@@ -17,14 +16,12 @@ from contactlib.methods.features import mutual_information
 from contactlib.methods.inference import check_room, run_network
 from contactlib.methods.network import ContactNetwork
 from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
 from contactlib.types.geometry import Floats
 from contactlib.types.limits import check_length
 from contactlib.types.prediction import Prediction
-from contactlib.workflows.checkpoints import load_checkpoint
+from contactlib.workflows.checkpoints import find_model, load_checkpoint
 from contactlib.workflows.feature_cache import FeatureCache
 
-MODELS = ("raptorx", "shallow", "couplings", "mi", "ga")
 _STATISTICS: dict[str, Callable[..., Floats]] = {"couplings": couplings, "mi": mutual_information}
 
 
@@ -46,7 +43,7 @@ def predictor(model: Model = "raptorx", device: Device = "auto", cache_dir: Path
     Parameters
     ----------
     model
-        One of `MODELS`, the path of a checkpoint or training folder, or the result of `train` or `train_ensemble`.
+        A packaged model's name, the path of a checkpoint or training folder, or the result of training.
     cache_dir
         Where to keep features, if anywhere.
     """
@@ -57,14 +54,12 @@ def predictor(model: Model = "raptorx", device: Device = "auto", cache_dir: Path
     if isinstance(model, HasNetwork):
         model = model.network
     elif not isinstance(model, ContactNetwork | Ensemble):
-        path = WEIGHTS / f"{model}.safetensors" if model in MODELS else Path(model)
-        if not path.exists():
-            raise ContactlibError(
-                f"unknown model {str(model)!r}: choose from {', '.join(MODELS)}, or give a checkpoint's path"
-            )
+        path = find_model(model)
         name, model = stem(path), load_checkpoint(path)[0]
     if isinstance(model, ContactNetwork):
         model.to(where)
+        if model.language:  # so that a batch fails once and at once if it is not to be had
+            language_model_folder(model.architecture.language_model)
     loaded, features = model, FeatureCache(cache_dir, where)
 
     def run(alignment: Alignment) -> Prediction:
@@ -73,7 +68,7 @@ def predictor(model: Model = "raptorx", device: Device = "auto", cache_dir: Path
             prediction = Prediction(alignment.query, loaded.scores(alignment, device=where))
         else:
             check_room(loaded, alignment.length)
-            prediction = run_network(loaded, features[alignment], alignment.query)
+            prediction = run_network(loaded, features.inputs(loaded, alignment), alignment.query)
         return replace(prediction, name=alignment.name, model=name)
 
     return run

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from contactlib.files.language_models import ESM_LARGE, ESM_SMALL
 from contactlib.methods.architecture import Architecture, check_types
 from contactlib.methods.features import PAPER_FEATURES
 from contactlib.types.errors import ContactlibError
@@ -30,6 +31,9 @@ class Recipe:
         Reached after a short warm-up; it falls in a straight line to 0 over the last 60% of the steps.
     weight_decay
         With ``sgd`` the factor of the paper's L2 penalty; otherwise decoupled decay.
+    query_only, language_dropout
+        The shares of examples that are shown without their homologues, and without the language model's reading.
+        No example loses both.
     """
 
     architecture: Architecture = field(default_factory=Architecture)
@@ -42,6 +46,8 @@ class Recipe:
     learning_rate: float = 0.0025
     weight_decay: float = 0.07
     seed: int = 0
+    query_only: float = 0.0
+    language_dropout: float = 0.0
 
     def __post_init__(self) -> None:
         check_types(self)
@@ -49,6 +55,8 @@ class Recipe:
             raise ContactlibError("optimizer must be muon, adamw or sgd")
         if self.seed < 0 or self.weight_decay < 0:
             raise ContactlibError("seed and weight_decay must not be negative")
+        if min(self.query_only, self.language_dropout, 1 - self.query_only - self.language_dropout) < 0:
+            raise ContactlibError("query_only and language_dropout must be shares that add up to at most 1")
         for name in ("epochs", "batch_size", "crop", "final_crop", "max_length", "learning_rate"):
             if not getattr(self, name) > 0:
                 raise ContactlibError(f"{name} must be positive")
@@ -65,8 +73,12 @@ class Recipe:
 
 _PLAIN = Architecture(coarse_layers=0, triangle_heads=0, dilations=(1,), distance_edges=(8.0,), geometry=False)
 
+_FURTHER = Recipe(learning_rate=0.001, query_only=0.2, language_dropout=0.1)  # for a start from raptorx
+
 RECIPES = {
     "raptorx": Recipe(),
+    "esm": _FURTHER.changed(language_model=ESM_LARGE),
+    "esm-small": _FURTHER.changed(language_model=ESM_SMALL),
     "quick": Recipe(
         Architecture(layers_1d=2, width_1d=32, layers=2, width=16, coarse_layers=8, coarse_width=32, triangle_heads=8),
         epochs=4,

@@ -13,10 +13,12 @@ from torch.nn.parallel import DistributedDataParallel
 
 from contactlib.methods.baselines import PATCH, choose_centres
 from contactlib.methods.devices import fast_dtype
+from contactlib.methods.features import Features
 from contactlib.methods.inference import make_inputs
 from contactlib.methods.likelihood import UNKNOWN, Labels, make_labels, negative_log_likelihood
 from contactlib.methods.muon import Muon
 from contactlib.methods.network import ContactNetwork, Inputs
+from contactlib.types.alignment import Alignment
 from contactlib.workflows.distributed import my_share, world_size
 from contactlib.workflows.feature_cache import FeatureCache
 from contactlib.workflows.minibatches import Crop, collate
@@ -40,8 +42,8 @@ class Trainer:
         a = self.recipe.architecture
         n_pairs, n_residues = (sum(len(positions) ** power for _, positions in crops) for power in (2, 1))
         examples = [
-            (make_inputs(self.features[protein.alignment], positions), make_labels(protein, positions, a))
-            for protein, positions in my_share(crops)
+            (make_inputs(self._shown(protein.alignment, progress, k), positions), make_labels(protein, positions, a))
+            for k, (protein, positions) in my_share(list(enumerate(crops)))
         ]
         # A CPU gains nothing from a padded batch, so unless they share statistics it takes the proteins in turn.
         together = self.device.type != "cpu" or a.normalisation == "batch"
@@ -58,6 +60,17 @@ class Trainer:
             total += loss.item()
         self._update(self.recipe.learning_rate * float(np.interp(progress, [0, 0.02, 0.4, 1], [0.05, 1, 1, 0])))
         return total
+
+    def _shown(self, alignment: Alignment, progress: float, k: int) -> Features:
+        """The features of a step's kth example, less what the recipe withholds so that no input is relied on."""
+        draw = np.random.default_rng([self.recipe.seed, int(progress * 2**30), k]).random()
+        features = self.features[alignment.subsample(1) if draw < self.recipe.query_only else alignment]
+        if self.network.language is None:
+            return features
+        reading = self.features.reading(self.network.language.reduction, alignment.query)
+        if 1 - draw < self.recipe.language_dropout:
+            reading = Features(np.zeros_like(reading.sequential), np.zeros_like(reading.pairwise))
+        return features + reading
 
     def _likelihood(self, inputs: Inputs, labels: Labels, progress: float) -> tuple[Tensor, Tensor]:
         network, a = self.shared or self.network, self.recipe.architecture

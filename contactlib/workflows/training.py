@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,14 +18,16 @@ from tqdm.auto import tqdm
 
 from contactlib.files.corpus import read_corpus
 from contactlib.files.text import PathLike, write_text
+from contactlib.methods.architecture import Architecture
 from contactlib.methods.baselines import build_network
 from contactlib.methods.devices import Device
+from contactlib.methods.esm import read_sequence
 from contactlib.methods.inference import run_network
 from contactlib.methods.metrics import precision
 from contactlib.methods.network import ContactNetwork
 from contactlib.types.errors import ContactlibError
 from contactlib.types.protein import Protein
-from contactlib.workflows.checkpoints import MODEL_FILE, STATE_FILE, load_checkpoint, save_network
+from contactlib.workflows.checkpoints import MODEL_FILE, STATE_FILE, find_model, load_checkpoint, save_network
 from contactlib.workflows.distributed import add_up, my_device, my_share, process_group, rank, world_size
 from contactlib.workflows.feature_cache import FeatureCache
 from contactlib.workflows.minibatches import crops_at, steps_per_epoch
@@ -34,6 +35,7 @@ from contactlib.workflows.recipes import Recipe, get_recipe
 from contactlib.workflows.trainer import Trainer
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
+REDUCTION_CHAINS = 250  # the first so many are what a language model's attention heads are reduced on
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,7 @@ def train(
     output_dir: PathLike | None = None,
     recipe: str | Recipe = "raptorx",
     *,
+    start_from: PathLike | None = None,
     device: Device = "auto",
     cache_dir: PathLike | None = None,
     max_steps: int | None = None,
@@ -73,6 +76,8 @@ def train(
         Gets ``model.safetensors``, ``history.csv`` and a checkpoint every minute. The same call resumes from it.
     recipe, **settings
         A name in `RECIPES`, and changes to any field of its `Recipe` or `Architecture`, such as ``epochs=2``.
+    start_from
+        A packaged network's name or a checkpoint, to train further. The recipe may add a language model to it.
     cache_dir
         Where features are kept; by default ``output_dir/features``. Runs may share it.
     max_steps
@@ -93,7 +98,7 @@ def train(
     with process_group(where), ExitStack() as stack:
         folder = Path(output_dir or stack.enter_context(TemporaryDirectory()))
         features = FeatureCache(cache_dir or folder / "features", where)
-        trainer, log = _start_or_resume(folder, plan, proteins, features, where)
+        trainer, log = _start_or_resume(folder, plan, start_from, proteins, features, where)
         steps = range(log["step"], min(total, total if max_steps is None else max_steps))
         bar = stack.enter_context(
             tqdm(steps, "training", total, initial=steps.start, mininterval=1, disable=not progress or rank() > 0)
@@ -122,22 +127,44 @@ def train(
     return TrainingRun(trainer.network, pd.DataFrame(log["history"]))
 
 
+def _first_network(recipe: Recipe, start_from: PathLike | None) -> ContactNetwork:
+    network = build_network(recipe.architecture, recipe.seed)
+    if start_from is not None:
+        trained, a = load_checkpoint(find_model(start_from))[0], recipe.architecture
+        if not isinstance(trained, ContactNetwork) or trained.architecture not in (a, replace(a, language_model="")):
+            raise ContactlibError(f"{start_from}: cannot start from a model whose architecture is not the recipe's")
+        network.load_state_dict(trained.state_dict(), strict=False)
+    return network
+
+
 def _start_or_resume(
-    folder: Path, recipe: Recipe, proteins: Sequence[Protein], features: FeatureCache, device: torch.device
+    folder: Path,
+    recipe: Recipe,
+    start_from: PathLike | None,
+    proteins: Sequence[Protein],
+    features: FeatureCache,
+    device: torch.device,
 ) -> tuple[Trainer, dict[str, Any]]:
-    data = hashlib.sha256()
+    first, data = _first_network(recipe, start_from), hashlib.sha256()
+    if start_from is not None:
+        data.update(b"".join(weight.numpy().tobytes() for weight in first.state_dict().values()))
     for protein in proteins:
         data.update(protein.alignment.codes.tobytes() + protein.structure.coordinates.tobytes())
-    identity = {"recipe": json.loads(json.dumps(asdict(recipe))), "proteins": len(proteins), "data": data.hexdigest()}
     if not (folder / STATE_FILE).exists():
         if (folder / MODEL_FILE).exists():
             raise ContactlibError(f"{folder}: holds a model and no checkpoint to resume it from: choose another folder")
-        log = identity | {"step": 0, "seconds": 0.0, "loss": 0.0, "history": []}
-        trainer = Trainer(build_network(recipe.architecture, recipe.seed), recipe, features, device)
+        if first.language and not (reduction := first.language.reduction).fitted:
+            chains = proteins[:REDUCTION_CHAINS]
+            readings = (read_sequence(protein.alignment.query, reduction.name, device=device) for protein in chains)
+            reduction.fit(zip(readings, (protein.structure for protein in chains), strict=True), recipe.seed)
+        log: dict[str, Any] = {"recipe": asdict(recipe), "proteins": len(proteins), "data": data.hexdigest()}
+        log.update(step=0, seconds=0.0, loss=0.0, history=[])
+        trainer = Trainer(first, recipe, features, device)
         _save(folder, trainer, log)
         return trainer, log
     network, notes, tensors = load_checkpoint(folder / STATE_FILE)
-    if not isinstance(network, ContactNetwork) or any(notes["log"][key] != value for key, value in identity.items()):
+    stored = Recipe(**notes["log"]["recipe"] | {"architecture": Architecture(**notes["architecture"])})
+    if not isinstance(network, ContactNetwork) or (stored, notes["log"]["data"]) != (recipe, data.hexdigest()):
         raise ContactlibError(f"{folder}: holds a run with other settings or proteins: choose another folder")
     trainer = Trainer(network, recipe, features, device)
     trainer.restore(tensors, notes["scaler"])
@@ -151,7 +178,8 @@ def _validate(trainer: Trainer, proteins: Sequence[Protein]) -> dict[str, float]
         return {}
     top_l, right, residues = 0.0, 0, 0
     for protein in my_share(proteins):
-        prediction = run_network(trainer.network, trainer.features[protein.alignment], protein.alignment.query)
+        features = trainer.features.inputs(trainer.network, protein.alignment)
+        prediction = run_network(trainer.network, features, protein.alignment.query)
         top_l += precision(prediction, protein.structure)
         right += sum(map(str.__eq__, prediction.secondary_structure or "", protein.secondary_structure))
         residues += len(protein.secondary_structure.replace("-", ""))
