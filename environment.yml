@@ -22,5 +22,6 @@ dependencies:
   - safetensors
   - seaborn-base
   - tqdm
+  - transformers
   - pip:
       - pyhmmer  # not on conda-forge

@@ -1,13 +1,16 @@
 """Time contactlib beside whichever peers are installed, in one run, on an otherwise idle machine.
 
-    python benchmarks/speed.py [couplings] [meff] [reading] [commands] [memory] [folding]
+    python benchmarks/speed.py [couplings] [meff] [reading] [commands] [memory] [folding] [language] [training]
+                               [--families ALIGNMENT...]
 
-The peers are ``ccmpred`` on the PATH, ConKit, NumPy and Biopython. Real families come from ``CONTACTLIB_DATA``; very
-deep and very long ones are synthetic, made from those by mutation and by joining. Rows go to ``benchmarks/speed.csv``.
+The peers are ``ccmpred`` on the PATH, ConKit, NumPy and Biopython. Real families come from ``CONTACTLIB_DATA``, and
+for the couplings from ``--families`` too; very deep and very long ones are synthetic, made by mutation and by joining.
+Rows go to ``benchmarks/speed.csv``.
 """
 
 from __future__ import annotations
 
+import argparse
 import importlib.util
 import os
 import re
@@ -18,6 +21,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,9 +30,17 @@ import torch
 from Bio import SeqIO
 
 import contactlib as cl
+from contactlib.methods.baselines import build_network
+from contactlib.methods.devices import pick_device
+from contactlib.methods.inference import make_inputs
+from contactlib.methods.likelihood import make_labels, negative_log_likelihood
 from contactlib.methods.meff import ccmpred_weights
 from contactlib.methods.onehot import OneHot
 from contactlib.methods.potts import fit_potts
+from contactlib.workflows.feature_cache import FeatureCache
+from contactlib.workflows.minibatches import collate, crops_at
+from contactlib.workflows.recipes import RECIPES
+from contactlib.workflows.trainer import Trainer
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import twins
@@ -70,28 +82,30 @@ def synthetic(n_rows: int, length: int) -> cl.Alignment:
     return cl.Alignment("".join("ARNDCQEGHILKMFPSTWYVX"[code] for code in codes[0]), codes, "synthetic")
 
 
-def ccmpred(alignment: cl.Alignment, folder: Path) -> tuple[float, float]:
-    """Its seconds and its final objective."""
+def ccmpred(alignment: cl.Alignment, folder: Path) -> tuple[float, float, float]:
+    """Its seconds, its final objective, and how many cores it kept busy."""
     (folder / "in.aln").write_text("\n".join(alignment.rows) + "\n")
-    started = time.perf_counter()
+    started, used = time.perf_counter(), os.times().children_user
     log = run("ccmpred", "-t", CORES, folder / "in.aln", folder / "out.mat")
-    return time.perf_counter() - started, float(re.search(r"Final fx = (\S+)", log)[1])
+    seconds = time.perf_counter() - started
+    return seconds, float(re.search(r"Final fx = (\S+)", log)[1]), (os.times().children_user - used) / seconds
 
 
-def couplings(folder: Path) -> Rows:
+def couplings(folder: Path, more: list[Path]) -> Rows:
     families = [cl.read_alignment(cl.fetch(f"reference/{name}.aln")) for name in ("1atzA", "T0866")]
     by_length = sorted(
         (p.alignment for p in cl.read_corpus("psicov150") if len(p.alignment) >= 1_000), key=lambda a: a.length
     )
     families += [by_length[k * (len(by_length) - 1) // 4] for k in range(3)] + [by_length[20].subsample(100)]
-    for alignment in families:
-        result = row("couplings", alignment, best_of(3, cl.couplings, alignment, "cpu"))
+    for alignment in (*families, *map(cl.read_alignment, more)):
+        result = row("couplings", alignment, best_of(2, cl.couplings, alignment, "cpu"))
         if shutil.which("ccmpred"):
             codes = torch.tensor(alignment.codes)
             fit = fit_potts(x := OneHot(codes, weights := ccmpred_weights(codes)))
             ours = float(twins.objective(codes, weights, fit.fields, twins.dense_couplings(x, fit.couplings)))
-            seconds, theirs = ccmpred(alignment, folder)
-            result |= {"peer": "CCMpred", "peer seconds": seconds, "objective over the peer's": ours / theirs}
+            seconds, theirs, busy = ccmpred(alignment, folder)
+            result |= {"peer": "CCMpred", "peer seconds": seconds, "peer's busy cores": busy}
+            result["objective over the peer's"] = ours / theirs
         yield result
         if torch.cuda.is_available():
             yield row("couplings on the GPU", alignment, best_of(3, cl.couplings, alignment, "cuda"))
@@ -148,26 +162,56 @@ def commands(folder: Path) -> Rows:
     )
 
 
+def measured(work: str, alignment: cl.Alignment, folder: Path) -> dict[str, object]:
+    """A command as a whole process, with its peak memory as Linux reports it."""
+    code = "import sys; from contactlib.doors.cli import main; assert not main(sys.argv[1:])"
+    code += "; print(open('/proc/self/status').read())"
+    cl.write_alignment(alignment, folder / "big.a3m")
+    started = time.perf_counter()
+    log = run(sys.executable, "-c", code, *work.split(), folder / "big.a3m", *["-o", folder] * (work != "meff"))
+    seconds = time.perf_counter() - started
+    return row(f"contactlib {work}", alignment, seconds, GB=int(re.search(r"VmHWM:\s+(\d+)", log)[1]) / 1e6)
+
+
 def memory(folder: Path) -> Rows:
-    """Whole processes, with their peak memory as Linux reports it."""
-    code = (
-        "import sys; from contactlib.doors.cli import main; main(sys.argv[1:]); print(open('/proc/self/status').read())"
-    )
     for command, n_rows, length in (
         ("meff", 50_000, 300),
         ("predict", 5_000, 300),
         ("predict", 50_000, 300),
+        ("predict", 2_000, 100),
         ("predict", 2_000, 1_000),
+        ("predict", 1_000_000, 100),
     ):
-        cl.write_alignment(alignment := synthetic(n_rows, length), folder / "big.a3m")
-        started = time.perf_counter()
-        log = run(sys.executable, "-c", code, command, folder / "big.a3m", *["-o", folder] * (command == "predict"))
-        yield row(
-            f"contactlib {command}",
-            alignment,
-            time.perf_counter() - started,
-            GB=int(re.search(r"VmHWM:\s+(\d+)", log)[1]) / 1e6,
-        )
+        yield measured(command, synthetic(n_rows, length), folder)
+
+
+def language(folder: Path) -> Rows:
+    for model, n_rows, length in (("esm-small", 1, 150), ("esm", 1, 150), ("esm", 2_000, 300), ("esm-small", 1, 1_200)):
+        yield measured(f"predict --model {model}", synthetic(n_rows, length), folder)
+
+
+def training(folder: Path) -> Rows:
+    """A step of the default recipe, beside the same network on a padded batch in float32."""
+    recipe, device, features = RECIPES["raptorx"], pick_device(), FeatureCache(folder)
+    crops = crops_at(0, 100, [protein.middle(recipe.max_length) for protein in cl.read_corpus("validation")], recipe)
+    trainer = Trainer(build_network(recipe.architecture), recipe, features, device)
+
+    def plain_step() -> None:
+        examples = [
+            (make_inputs(features[p.alignment], at), make_labels(p, at, recipe.architecture)) for p, at in crops
+        ]
+        inputs, labels = collate(examples, device)
+        trainer.network.zero_grad()
+        loss = sum(negative_log_likelihood(trainer.network(inputs), labels, recipe.architecture.contact_bins))
+        loss.backward()
+        for optimizer in trainer.optimizers:
+            optimizer.step()
+        loss.item()
+
+    ours, peer = best_of(5, trainer.step, crops, 0.5), best_of(5, plain_step)
+    yield row(
+        f"training step in {trainer.dtype} on {device}", None, ours, peer="plain float32", **{"peer seconds": peer}
+    )
 
 
 def folding(folder: Path) -> Rows:
@@ -182,11 +226,16 @@ def folding(folder: Path) -> Rows:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (couplings, meff, reading, commands, memory, folding)}
-    if unknown := set(sys.argv[1:]) - parts.keys():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--families", nargs="+", type=Path, default=[])
+    arguments = parser.parse_args()
+    parts = {"couplings": partial(couplings, more=arguments.families)}
+    parts |= {part.__name__: part for part in (meff, reading, commands, memory, folding, language, training)}
+    if unknown := set(arguments.parts) - parts.keys():
         sys.exit(f"Choose from {', '.join(parts)}, not {', '.join(unknown)}.")
     results = Path(__file__).with_suffix(".csv")
-    for name in sys.argv[1:] or parts:
+    for name in arguments.parts or parts:
         with tempfile.TemporaryDirectory() as scratch:
             table = pd.DataFrame(parts[name](Path(scratch))).assign(part=name, cores=CORES)
         if "peer seconds" in table:

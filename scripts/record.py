@@ -31,6 +31,7 @@ from contactlib.workflows.checkpoints import MODELS, find_model, load_checkpoint
 from contactlib.workflows.ensemble_experiments import composition, score_chain, score_variants, two_folds
 from contactlib.workflows.feature_cache import FeatureCache
 from contactlib.workflows.models import predictor
+from contactlib.workflows.prediction import predict_with
 
 SEED = 0
 SPLITS = ("validation", "psicov150", "casp12", "casp13")
@@ -99,8 +100,10 @@ def rows(work: Path) -> Tables:
 
 def case_studies(work: Path) -> Tables:
     """Our maps of the paper's three examples, for a class that has no corpus."""
-    for protein, model in product(cl.read_corpus("casp12", ids=CASE_STUDIES), ("raptorx", "shallow", "couplings")):
-        prediction = cl.predict(protein.alignment, model)
+    for protein, model in product(
+        cl.read_corpus("casp12", ids=CASE_STUDIES), ("raptorx", "esm", "shallow", "couplings")
+    ):
+        prediction = predict_with(predictor(model, cache_dir=work / "features"), [protein.alignment], advise=False)
         kept = replace(prediction, listed=None, distances=None, distance_edges=None, hydrogen_bonds=None, torsions=None)
         cl.write_npz(kept, RECORDED / f"{protein.id}_{model}.npz", compress=True)
     yield from ()
@@ -108,7 +111,7 @@ def case_studies(work: Path) -> Tables:
 
 def folded(work: Path, split: str, model: str, protocol: str) -> pd.DataFrame:
     """The default number of models for the default method, and fewer for the rest, to fit two cores."""
-    n_models = 4 if model == "native" else N_MODELS if (model, protocol) == ("raptorx", "best") else 6
+    n_models = 4 if model == "native" else N_MODELS if model in ("raptorx", "esm") and protocol == "best" else 6
     path = work / f"folding-{split}-{model}-{protocol}.csv"
     scores = once(path, cl.benchmark, model, split, [protocol], n_models, SEED, cache_dir=work / "features")
     scores = scores.rename(columns={f"TM {protocol}": "first", f"TM {protocol}, best of 5": "best of 5"})
@@ -120,6 +123,7 @@ def folding(work: Path) -> Tables:
     """The folder's own accuracy on psicov150, and Table 3 on casp12."""
     jobs = [("psicov150", model, "best") for model in ("native", "raptorx")] + [("casp12", "native", "best")]
     jobs += product(["casp12"], ("raptorx", "shallow", "couplings"), ("best", "z", "top-l"))
+    jobs.append(("casp12", "esm", "best"))
     yield "folding", pd.concat(folded(work, *job) for job in jobs), "the corpus"
 
 

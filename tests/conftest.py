@@ -9,6 +9,7 @@ from hypothesis import settings
 
 import contactlib as cl
 from contactlib.doors.cli import main
+from contactlib.files.language_models import ESM_SMALL, language_model_folder
 
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -17,7 +18,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def data():
-    """A path in CONTACTLIB_DATA. Tests never download."""
+    """A path in CONTACTLIB_DATA. Tests download nothing but the small ESM-2."""
 
     def find(name):
         path = Path(os.environ.get("CONTACTLIB_DATA", ""), name)
@@ -26,6 +27,16 @@ def data():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def small_esm():
+    """The name of the small ESM-2, if it is to be had."""
+    try:
+        language_model_folder(ESM_SMALL)
+    except cl.UnavailableError as error:
+        pytest.skip(str(error))
+    return ESM_SMALL
 
 
 @pytest.fixture(autouse=True)

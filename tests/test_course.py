@@ -1,6 +1,9 @@
 """The notebooks as files, their exercises, and papermill. nbval runs the notebooks themselves."""
 
 import re
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -41,6 +44,20 @@ def test_solutions_pass_their_checks_and_wrong_answers_do_not(path):
         for body, expected in (("0", "Not yet"), ("None", "Not tried"), ("1 / 0", "Not yet: your function raised")):
             exec(f"def {name}(*arguments): return {body}", namespace)
             assert verdict(namespace[name]).startswith(expected)
+
+
+def test_stamping_puts_the_address_into_the_badges_and_every_notebook(tmp_path):
+    root = NOTEBOOKS[0].parents[1]
+    for folder in ("notebooks", "scripts"):
+        shutil.copytree(root / folder, tmp_path / folder, ignore=shutil.ignore_patterns("out"))
+    shutil.copy(root / "README.md", tmp_path)
+    for repository in ("first/try", "owner/name"):
+        subprocess.run([sys.executable, tmp_path / "scripts/course.py", "stamp", repository], check=True)
+    readme = (tmp_path / "README.md").read_text("utf-8")
+    assert readme.count("/owner/name/") == 2 and "first/try" not in readme
+    for path in NOTEBOOKS:
+        (cell,) = tagged(tmp_path / "notebooks" / path.name, "install")
+        assert 'SOURCE = "git+https://github.com/owner/name"' in cell
 
 
 def test_papermill_reruns_a_notebook_on_a_users_files(files, protein):

@@ -3,7 +3,9 @@ import pytest
 
 import contactlib as cl
 from contactlib.files.locations import PROTEINS, WEIGHTS
-from contactlib.workflows.checkpoints import MODELS
+from contactlib.workflows import checkpoints
+
+MODELS = [model for model in checkpoints.MODELS if not model.startswith("esm")]  # those have their own tests
 
 
 def test_the_shipped_models_rank_as_they_should(small_chains):

@@ -10,6 +10,7 @@ import torch
 
 import contactlib as cl
 from contactlib.files.corpus import write_proteins
+from contactlib.files.tensors import read_arrays, write_arrays
 from contactlib.workflows import experiments, trainer
 from contactlib.workflows.checkpoints import load_checkpoint
 
@@ -72,6 +73,31 @@ def test_a_folder_with_another_run_is_left_alone(tmp_path, chains):
     assert (tmp_path / "model.safetensors").read_bytes() == before
 
 
+def test_training_further_starts_from_the_given_weights(tmp_path, chains):
+    first = cl.train(chains, (), tmp_path / "first", **SMALL)
+    options = SMALL | {"start_from": tmp_path / "first"}
+    assert torch.equal(
+        weights(cl.train(chains, (), tmp_path / "next", **options, max_steps=0).network), weights(first.network)
+    )
+    assert cl.train(chains, (), tmp_path / "next", **options).history.loss.iloc[0] < first.history.loss.iloc[0]
+    with pytest.raises(cl.ContactlibError, match="other settings or proteins"):
+        cl.train(chains, (), tmp_path / "next", **SMALL)
+    for start, cause in (("raptorx", "architecture"), ("ga", "architecture"), ("mi", "no weights")):
+        with pytest.raises(cl.ContactlibError, match=cause):
+            cl.train(chains, **SMALL, start_from=start)
+
+
+def test_a_checkpoint_without_the_newer_settings_resumes(tmp_path, chains):
+    cl.train(chains, (), tmp_path, **SMALL, max_steps=2)
+    arrays, settings = read_arrays(tmp_path / "checkpoint.safetensors")
+    recipe = settings["log"]["recipe"]
+    del recipe["query_only"], recipe["language_dropout"]
+    del recipe["architecture"]["language_model"], settings["architecture"]["language_model"]
+    write_arrays(tmp_path / "checkpoint.safetensors", arrays, settings)
+    resumed = cl.train(chains, (), tmp_path, **SMALL)
+    assert torch.equal(weights(resumed.network), weights(cl.train(chains, **SMALL).network))
+
+
 @pytest.mark.parametrize("name", ["model.safetensors", "features"])
 def test_damage_is_named(tmp_path, chains, name):
     cl.train(chains, (), tmp_path, **SMALL, max_steps=3)
@@ -113,6 +139,14 @@ def test_every_experiment_runs_at_every_scale(tmp_path, chains, arms, scale):
         {name: recipe.changed(epochs=1, batch_size=2)}, experiments.Data(pieces, pieces[1:]), tmp_path, progress=False
     )
     assert list(scores.model) == [name] and scores["training seconds"].item() > 0
+
+
+def test_averaging_and_differences(chains):
+    scores = experiments.run_averaging("quick", experiments.Data(chains[:2], chains[:3]), progress=False)
+    table, means = experiments.differences(scores), scores.groupby("model", sort=False)["long L"].mean()
+    assert list(table.index) == ["seed 0", "seed 1", "seed 2", "mean of three"]
+    np.testing.assert_allclose(table.gain, means - means.iloc[0], atol=1e-9)
+    assert (table.low <= table.high).all() and table.gain.any()
 
 
 def test_a_killed_run_resumes(tmp_path, corpus, chains, shell):

@@ -27,7 +27,7 @@ class Atom(NamedTuple):
 
 def read_atoms(text: str, names: Container[str] | None = ATOMS) -> Iterator[Atom]:
     """The atoms with these names, or with None all of them. The content tells the format."""
-    return _mmcif(text, names) if re.search(r"(?m)^\s*_atom_site\.", text) else _pdb(text, names)
+    return _mmcif(text, names) if re.search(r"(?m)^[ \t]*_atom_site\.", text) else _pdb(text, names)
 
 
 def _position(x: str, y: str, z: str, place: str) -> tuple[float, float, float]:

@@ -16,7 +16,7 @@ from contactlib.files.alignments import read_sequence
 from contactlib.files.text import PathLike, atomic, decode, naming, one_line, read_bytes, read_text, stem, write_text
 from contactlib.types.errors import ContactlibError
 from contactlib.types.geometry import Floats
-from contactlib.types.limits import MAX_FILE_BYTES, check_length
+from contactlib.types.limits import MAX_FILE_BYTES, MAX_PREDICTION_LINES, check_length
 from contactlib.types.prediction import Prediction
 
 FORMAT_VERSION = 1
@@ -40,7 +40,7 @@ def read_prediction(path: PathLike, sequence: PathLike | None = None, ss2: PathL
         if content.startswith((b"\x93NUMPY", b"PK\x03\x04")):
             prediction = _numpy(content, given, stem(path))
         else:
-            prediction = _text(decode(content), given, stem(path))
+            prediction = _text(decode(content, MAX_PREDICTION_LINES), given, stem(path))
     if ss2 is None:
         return prediction
     return replace(prediction, secondary_structure=read_ss2(ss2, prediction.sequence))

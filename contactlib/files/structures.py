@@ -19,6 +19,7 @@ from contactlib.files.text import PathLike, naming, one_line, read_text, stem, w
 from contactlib.types.alphabet import clean_sequence
 from contactlib.types.errors import ContactlibError
 from contactlib.types.geometry import Floats, beta_carbon, carbonyl_oxygen, unit
+from contactlib.types.limits import MAX_STRUCTURE_LINES
 from contactlib.types.structure import ATOMS, CA, CB, C, N, O, Structure
 
 _SIMULATION_NAMES = dict.fromkeys(("HSD", "HSE", "HSP", "HID", "HIE", "HIP"), "H") | {"CYX": "C", "CYM": "C"}
@@ -43,7 +44,7 @@ def read_structure(path: PathLike, sequence: str | None = None, chain: str | Non
     chain
         The author's chain id. By default the chain that matches the query best, or else the first.
     """
-    text = read_text(path)
+    text = read_text(path, MAX_STRUCTURE_LINES)
     with naming(path):
         chains = _chains(read_atoms(text))
         if not chains:

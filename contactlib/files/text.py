@@ -15,7 +15,7 @@ from typing import BinaryIO, cast
 
 from contactlib.files.memory import free_memory
 from contactlib.types.errors import ContactlibError
-from contactlib.types.limits import MAX_FILE_BYTES
+from contactlib.types.limits import MAX_FILE_BYTES, MAX_LINES
 
 PathLike = str | os.PathLike[str]
 
@@ -53,10 +53,10 @@ def read_bytes(path: PathLike) -> bytes:
     return b"".join(chunks)
 
 
-def read_text(path: PathLike) -> str:
+def read_text(path: PathLike, max_lines: int = MAX_LINES) -> str:
     """A file's text, as `decode` gives it."""
     with naming(path):
-        return decode(read_bytes(path))
+        return decode(read_bytes(path), max_lines)
 
 
 def check_text(start: bytes) -> None:
@@ -67,13 +67,16 @@ def check_text(start: bytes) -> None:
         raise ContactlibError("the file is binary, not text (a gzip file needs a name that ends in .gz)")
 
 
-def decode(content: bytes) -> str:
+def decode(content: bytes, max_lines: int = MAX_LINES) -> str:
     """Text with no NUL bytes, whose lines end in a bare newline."""
     check_text(content[:4096])
     text = content.decode("utf-8-sig", errors="replace").replace("\0", "")
     if not text or text.isspace():
         raise ContactlibError("the file is empty")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if len(text) > max_lines and (lines := text.count("\n")) > max_lines:
+        raise ContactlibError(f"{lines:,} lines is past the limit of {max_lines:,}")
+    return text
 
 
 def stem(path: PathLike) -> str:
@@ -109,6 +112,9 @@ def staging(folder: PathLike) -> Iterator[Path]:
             target.mkdir(parents=True, exist_ok=True)
             for file in temporary.iterdir():
                 file.replace(target / file.name)
+    except ContactlibError as error:  # name the file where the user would look for it
+        error.args = (str(error).replace(str(temporary), str(target)),)
+        raise
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
 
