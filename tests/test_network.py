@@ -36,8 +36,9 @@ def examples(protein):
 @pytest.mark.parametrize(
     "architecture", [QUICK, replace(QUICK, normalisation="protein"), replace(QUICK, kind="shallow")]
 )
-def test_padding_changes_neither_loss_nor_gradient(examples, architecture):
-    network = random_network(architecture)
+@pytest.mark.parametrize("training", [True, False])
+def test_padding_changes_neither_loss_nor_gradient(examples, architecture, training):
+    network = random_network(architecture).train(training)
 
     def run(groups):
         loss = sum(

@@ -102,7 +102,11 @@ class Stack(nn.ModuleList):
 
 
 class HalfResolution(nn.Module):
-    """Run blocks on a map whose cells are 2 x 2 pairs, for a quarter of the work, and add the result back."""
+    """Run blocks on a map whose cells are 2 x 2 pairs, for a quarter of the work, and add the result back.
+
+    Crops put a pair anywhere in its cell during training. So to predict, two grids that lie one residue apart are
+    averaged, which is much like averaging two networks.
+    """
 
     def __init__(self, width: int, inner_width: int, blocks: Stack, normalisation: str) -> None:
         super().__init__()
@@ -112,8 +116,14 @@ class HalfResolution(nn.Module):
         self.up = nn.Conv2d(inner_width, 4 * width, 1)
 
     def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
-        length = x.shape[-1]
-        coarse_mask = None if mask is None else mask[..., ::2, ::2]
-        y = self.down(F.pad(masked(x, mask), (0, length % 2, 0, length % 2)))
+        if self.training:
+            return x + self._on_grid(x, mask, 0)
+        return x + (self._on_grid(x, mask, 0) + self._on_grid(x, mask, 1)) / 2
+
+    def _on_grid(self, x: Tensor, mask: Tensor | None, shift: int) -> Tensor:
+        end = shift + x.shape[-1]
+        padding = (shift, end % 2) * 2
+        coarse_mask = None if mask is None else F.max_pool2d(F.pad(mask, padding), 2)
+        y = self.down(F.pad(masked(x, mask), padding))
         y = self.up(self.norm(self.blocks(y, coarse_mask), coarse_mask))
-        return x + F.pixel_shuffle(y, 2)[..., :length, :length]
+        return F.pixel_shuffle(y, 2)[..., shift:end, shift:end]
