@@ -40,7 +40,7 @@ def refresh(notebook: Path) -> None:
     result = execute(notebook, ROOT / "out")
     result.metadata = nbformat.read(notebook, 4).metadata
     for cell in result.cells:
-        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        cell.metadata = {key: cell.metadata[key] for key in ("tags", "jupyter") if cell.metadata.get(key)}
         if cell.cell_type == "code":
             cell.outputs = [out for out in cell.outputs if not any("widget" in kind for kind in out.get("data", ()))]
     nbformat.write(result, notebook)

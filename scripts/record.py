@@ -75,13 +75,12 @@ def accuracy(work: Path) -> Tables:
 
 
 def calibrated(work: Path) -> Tables:
-    """Whether probabilities mean what they say. No calibration is fitted to anything."""
-    run, frames = predictor("raptorx", cache_dir=work / "features"), []
-    for split in SPLITS:
-        proteins = chains(split)
-        frames.append(
-            calibration([run(p.alignment) for p in proteins], [p.structure for p in proteins]).assign(split=split)
-        )
+    """Whether probabilities mean what they say. The calibration was fitted to validation, so that is left out."""
+    frames = []
+    for model, split in product(("raptorx", "esm"), SPLITS[1:]):
+        run, proteins = predictor(model, cache_dir=work / "features"), chains(split)
+        table = calibration([run(p.alignment) for p in proteins], [p.structure for p in proteins])
+        frames.append(table.assign(model=model, split=split))
     yield "calibration", pd.concat(frames), "the corpus"
 
 
@@ -178,7 +177,7 @@ def language(work: Path) -> Tables:
 
 
 def experiment(name: str, run: Callable[..., pd.DataFrame], arms: object, data: experiments.Data, work: Path) -> Tables:
-    scores = once(work / f"{name}.csv", run, arms, data, work / name, SEED, cache_dir=work / "features")
+    scores = once(work / f"{name}.csv", run, arms, data, work / "arms" / name, SEED, cache_dir=work / "features")
     yield name, scores.filter(regex="id|model|length|long L(/10)?$|seconds"), "the corpus"
 
 

@@ -2,20 +2,20 @@
 
     python scripts/train_packaged.py MODEL... [--work DIR]
 
-Each run is kept in the work folder, and resumes. ``esm`` and ``esm-small`` start from the packaged ``raptorx``.
+Each run is kept in the work folder, and resumes. ``esm`` and ``esm-small`` start from that folder's ``raptorx``.
 """
 
 from __future__ import annotations
 
 import argparse
-import shutil
 from pathlib import Path
 
 import numpy as np
 
 import contactlib as cl
 from contactlib.files.locations import WEIGHTS
-from contactlib.workflows.checkpoints import MODEL_FILE
+from contactlib.workflows.checkpoints import load_checkpoint, save_network
+from contactlib.workflows.recalibration import recalibrate
 
 LANGUAGE_RUNS = {"esm": {"chains": 900, "epochs": 5}, "esm-small": {"chains": 1_500, "epochs": 2}}
 
@@ -26,21 +26,28 @@ def sample(count: int) -> list[cl.Protein]:
     return [chains[k] for k in np.random.default_rng(0).permutation(len(chains))[:count]]
 
 
+def validation() -> list[cl.Protein]:
+    return [protein for protein in cl.read_corpus("validation") if protein.alignment.length <= 200]
+
+
 def train(model: str, work: Path) -> Path:
     """The folder of the finished run."""
-    validation = [protein for protein in cl.read_corpus("validation") if protein.alignment.length <= 200]
-    options = {"validation": validation, "output_dir": work / model, "recipe": model, "cache_dir": work / "features"}
-    if model in LANGUAGE_RUNS:
-        run = LANGUAGE_RUNS[model]
-        cl.train(sample(run["chains"]), **options, start_from="raptorx", epochs=run["epochs"])
-        return work / model
-    chains = cl.read_corpus("train")
-    cl.train(chains, **options)
-    if model != "raptorx":
-        return work / model
-    options["output_dir"] = work / "raptorx-further"
-    cl.train(chains, **options, start_from=work / model, learning_rate=0.0015, seed=1)
-    return work / "raptorx-further"
+    options = {"validation": validation(), "output_dir": work / model, "recipe": model, "cache_dir": work / "features"}
+    if run := LANGUAGE_RUNS.get(model):
+        cl.train(sample(run["chains"]), **options, start_from=train("raptorx", work), epochs=run["epochs"])
+    else:
+        cl.train(cl.read_corpus("train"), **options)
+    if model == "raptorx":
+        options["output_dir"] = work / "raptorx-further"
+        cl.train(cl.read_corpus("train"), **options, start_from=work / model, learning_rate=0.0015, seed=1)
+    return options["output_dir"]
+
+
+def package(model: str, folder: Path, work: Path) -> None:
+    network, notes, _ = load_checkpoint(folder)
+    if model != "shallow":
+        notes["calibration"] = recalibrate(network, validation(), work / "features")
+    save_network(WEIGHTS / f"{model}.safetensors", network, notes)
 
 
 if __name__ == "__main__":
@@ -49,4 +56,4 @@ if __name__ == "__main__":
     parser.add_argument("--work", type=Path, default=Path("runs"))
     arguments = parser.parse_args()
     for name in arguments.models:
-        shutil.copy(train(name, arguments.work) / MODEL_FILE, WEIGHTS / f"{name}.safetensors")
+        package(name, train(name, arguments.work), arguments.work)

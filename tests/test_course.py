@@ -25,7 +25,7 @@ def tagged(path, tag):
 def test_a_notebook_is_committed_with_clean_outputs(path):
     cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     assert path.stat().st_size < 1_500_000 and all(cell.execution_count for cell in cells)
-    assert any("NBVAL_CHECK_OUTPUT" in cell.source and cell.outputs for cell in cells)
+    assert any("nbval-check-output" in cell.metadata.get("tags", ()) and cell.outputs for cell in cells)
     for output in (output for cell in cells for output in cell.outputs):
         assert output.get("name") != "stderr" and output.output_type != "error"
         assert not re.search(r"(?<![\w.:/])/(home|Users|root|tmp|work|usr)/", output.get("text", ""))

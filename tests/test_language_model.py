@@ -37,7 +37,11 @@ def test_a_reading_is_what_transformers_gives(small_esm, protein, precision_of):
     reading = esm.read_sequence(query, small_esm, device=CPU)
     assert torch.allclose(reading.attention, (maps + maps.mT).sqrt(), atol=1e-5)
     assert torch.allclose(reading.embedding.T, outputs.last_hidden_state[0, 1:-1], atol=1e-4)
-    np.testing.assert_allclose(esm.contact_head(query, device=CPU), model.predict_contacts(**tokens)[0], atol=1e-4)
+    np.testing.assert_allclose(
+        esm.contact_head(query, device=CPU),
+        model.predict_contacts(tokens.input_ids, tokens.attention_mask)[0],
+        atol=1e-4,
+    )
     mixtures = torch.linspace(-1, 1, 2 * len(maps)).reshape(2, -1)
     mixed = esm.read_sequence(query, small_esm, mixtures, CPU).attention
     assert torch.allclose(mixed, torch.tensordot(mixtures, reading.attention, 1), atol=1e-3)

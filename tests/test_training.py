@@ -12,7 +12,8 @@ import contactlib as cl
 from contactlib.files.corpus import write_proteins
 from contactlib.files.tensors import read_arrays, write_arrays
 from contactlib.workflows import experiments, trainer
-from contactlib.workflows.checkpoints import load_checkpoint
+from contactlib.workflows.checkpoints import find_model, load_checkpoint
+from contactlib.workflows.recalibration import recalibrate
 
 SMALL = {"recipe": "quick", "epochs": 2, "crop": 40, "final_crop": 48, "progress": False, "device": "cpu"}
 SETTINGS = ["--recipe", "quick", "--set", "crop=40", "--set", "final_crop=48", "--device", "cpu"]
@@ -85,6 +86,15 @@ def test_training_further_starts_from_the_given_weights(tmp_path, chains):
     for start, cause in (("raptorx", "architecture"), ("ga", "architecture"), ("mi", "no weights")):
         with pytest.raises(cl.ContactlibError, match=cause):
             cl.train(chains, **SMALL, start_from=start)
+
+
+def test_recalibration_undoes_overconfidence(chains):
+    networks = [load_checkpoint(find_model("raptorx"))[0] for _ in range(2)]
+    networks[1].output.weight.data *= 1.5
+    networks[1].output.bias.data *= 1.5
+    plain, bold = (recalibrate(network, chains[:3]) for network in networks)
+    assert bold["scale"] == pytest.approx(plain["scale"] / 1.5, rel=0.01)
+    np.testing.assert_allclose(*(cl.predict(chains[0].alignment, network).scores for network in networks), atol=0.01)
 
 
 def test_a_checkpoint_without_the_newer_settings_resumes(tmp_path, chains):

@@ -105,4 +105,4 @@ def slider(draw: Callable[[Any], object], label: str, values: list[Any]) -> Any:
             pyplot.show()
 
     control.observe(redraw, "value")
-    return ipywidgets.VBox([control, output])
+    return ipywidgets.VBox([ipywidgets.HBox([control, ipywidgets.Label("Move it to draw")]), output])

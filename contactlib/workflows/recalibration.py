@@ -1,0 +1,54 @@
+"""Undo the overconfidence that a network gains by seeing its training chains many times."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from contactlib.files.text import PathLike
+from contactlib.methods.inference import make_inputs
+from contactlib.methods.network import ContactNetwork
+from contactlib.types.errors import ContactlibError
+from contactlib.types.protein import Protein
+from contactlib.workflows.feature_cache import FeatureCache
+
+
+def recalibrate(
+    network: ContactNetwork, proteins: Sequence[Protein], cache_dir: PathLike | None = None
+) -> dict[str, float]:
+    """Scale the output's logits and shift the contacts', to best fit the long-range pairs of held-out ``proteins``.
+
+    Both numbers are worked into the last layer, in place, and returned. The order of the pairs barely changes.
+    """
+    features, bins = FeatureCache(cache_dir), network.architecture.contact_bins
+    examples = [_long_range(network.cpu().eval(), protein, features) for protein in proteins]
+    if not any(contacts.any() for _, contacts in examples):
+        raise ContactlibError("the proteins have no long-range contacts to calibrate on")
+    logits, contacts = (torch.cat(column) for column in zip(*examples, strict=True))
+    scale, shift = torch.ones((), requires_grad=True), torch.zeros((), requires_grad=True)
+    optimizer = torch.optim.LBFGS([scale, shift], max_iter=30, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimizer.zero_grad()
+        odds = (scale * logits[:, :bins]).logsumexp(1) - (scale * logits[:, bins:]).logsumexp(1) + shift
+        (value := F.binary_cross_entropy_with_logits(odds, contacts)).backward()
+        return value
+
+    optimizer.step(loss)
+    output = network.output.state_dict()
+    output["weight"].mul_(scale.item())
+    output["bias"].mul_(scale.item())[:bins] += shift.item()
+    return {"scale": scale.item(), "shift": shift.item()}
+
+
+@torch.no_grad()
+def _long_range(network: ContactNetwork, protein: Protein, features: FeatureCache) -> tuple[Tensor, Tensor]:
+    """(pairs, bins) logits, and whether each pair is a contact."""
+    native = protein.structure
+    pairs = torch.from_numpy(np.triu(np.outer(native.resolved, native.resolved), 24))
+    logits = network(make_inputs(features.inputs(network, protein.alignment))).distances[0]
+    return logits[:, pairs].T, torch.from_numpy(native.contacts())[pairs].float()
