@@ -46,7 +46,8 @@ def train(model: str, work: Path) -> Path:
 def package(model: str, folder: Path, work: Path) -> None:
     network, notes, _ = load_checkpoint(folder)
     if model != "shallow":
-        notes["calibration"] = recalibrate(network, validation(), work / "features")
+        chains = validation() if model in LANGUAGE_RUNS else cl.read_corpus("validation")  # ESM-2 is slow on long ones
+        notes["calibration"] = recalibrate(network, chains, work / "features")
     save_network(WEIGHTS / f"{model}.safetensors", network, notes)
 
 

@@ -36,14 +36,10 @@ class Reduction(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.name, model = name, describe(name)
-        shapes = {
-            "mixtures": (MIXTURES, model.heads),
-            "offsets": MIXTURES,
-            "centre": model.width,
-            "spread": model.width,
-        }
-        for buffer, shape in shapes.items():
-            self.register_buffer(buffer, torch.zeros(shape))
+        self.register_buffer("mixtures", torch.zeros(MIXTURES, model.heads))
+        self.register_buffer("offsets", torch.zeros(MIXTURES))
+        self.register_buffer("centre", torch.zeros(model.width))
+        self.register_buffer("spread", torch.zeros(model.width))
 
     @property
     def fitted(self) -> bool:

@@ -30,12 +30,13 @@ def recalibrate(
         raise ContactlibError("the proteins have no long-range contacts to calibrate on")
     logits, contacts = (torch.cat(column) for column in zip(*examples, strict=True))
     scale, shift = torch.ones((), requires_grad=True), torch.zeros((), requires_grad=True)
-    optimizer = torch.optim.LBFGS([scale, shift], max_iter=30, line_search_fn="strong_wolfe")
+    optimizer = torch.optim.LBFGS([scale, shift], max_iter=30, tolerance_change=1e-6, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:
         optimizer.zero_grad()
         odds = (scale * logits[:, :bins]).logsumexp(1) - (scale * logits[:, bins:]).logsumexp(1) + shift
-        (value := F.binary_cross_entropy_with_logits(odds, contacts)).backward()
+        value = F.binary_cross_entropy_with_logits(odds.double(), contacts, reduction="sum") / contacts.sum()
+        value.backward()
         return value
 
     optimizer.step(loss)
@@ -51,4 +52,4 @@ def _long_range(network: ContactNetwork, protein: Protein, features: FeatureCach
     native = protein.structure
     pairs = torch.from_numpy(np.triu(np.outer(native.resolved, native.resolved), 24))
     logits = network(make_inputs(features.inputs(network, protein.alignment))).distances[0]
-    return logits[:, pairs].T, torch.from_numpy(native.contacts())[pairs].float()
+    return logits[:, pairs].T, torch.from_numpy(native.contacts())[pairs].double()
