@@ -87,6 +87,13 @@ def test_any_sequence_through_the_shell(small_esm, shell, write, tmp_path, seque
     assert "the esm model" in prediction.advice
 
 
+def test_averaged_alignments_share_one_reading(small_esm, protein, monkeypatch):
+    calls, embed = [], esm._embed
+    monkeypatch.setattr(esm, "_embed", lambda *arguments: calls.append(1) or embed(*arguments))
+    cl.predict([protein.alignment.subsample(rows) for rows in (5, 10)], "esm-small")
+    assert len(calls) == 1
+
+
 def test_the_large_model_is_packaged_whole():
     network = load_checkpoint(find_model("esm"))[0]
     assert network.architecture.language_model == ESM_LARGE and network.language.reduction.fitted

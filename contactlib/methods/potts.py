@@ -38,7 +38,7 @@ def fit_potts(x: OneHot, tolerance: float = 0.03) -> Potts:
 
     Past 2,500 rows the penalty counts for less and the descent is slower, so the tolerance shrinks.
     """
-    tolerance *= max(min(1, _DEEP / len(x.weights)), 0.5)
+    tolerance *= min(1, _DEEP / len(x.weights))
     penalty = COUPLING_PENALTY * max(x.length - 1, 1)
     inverse_curvature = _Preconditioner(x, penalty)
     for halvings in range(12):  # a step that raises the objective is too long for this family

@@ -1,4 +1,4 @@
-"""Features kept on disk, so that each alignment's are computed once and none stays in memory."""
+"""Features kept on disk, so that each alignment's are computed once and memory does not fill with them."""
 
 from __future__ import annotations
 
@@ -21,16 +21,19 @@ class FeatureCache:
     def __init__(self, folder: PathLike | None = None, device: Device = "auto") -> None:
         self.folder = None if folder is None else Path(folder)
         self.device = device
+        self._latest_reading: dict[bytes, Features] = {}
 
     def __getitem__(self, alignment: Alignment) -> Features:
         source = f"{alignment.length} ".encode() + alignment.codes.tobytes()
         return self._once(source, lambda: compute_features(alignment, self.device))
 
     def reading(self, reduction: Reduction, sequence: str) -> Features:
-        """A language model's features."""
+        """A language model's features. The latest are remembered, since alignments that are averaged share a query."""
         weights = b"".join(buffer.cpu().numpy().tobytes() for buffer in reduction.buffers())
         source = f"{reduction.name} {sequence} ".encode() + weights
-        return self._once(source, lambda: reduction.features(sequence, self.device))
+        if source not in self._latest_reading:
+            self._latest_reading = {source: self._once(source, lambda: reduction.features(sequence, self.device))}
+        return self._latest_reading[source]
 
     def inputs(self, network: ContactNetwork, alignment: Alignment) -> Features:
         """All that a network reads."""
