@@ -25,6 +25,7 @@ from contactlib.files.text import write_text
 from contactlib.methods.averaging import average
 from contactlib.methods.folding import N_MODELS
 from contactlib.methods.profile_centres import LabelledChain
+from contactlib.types.alphabet import GAP
 from contactlib.workflows import experiments
 from contactlib.workflows.benchmark import calibration, score
 from contactlib.workflows.checkpoints import MODELS, find_model, load_checkpoint, save_ensemble
@@ -48,9 +49,9 @@ def once(path: Path, compute: Callable[..., pd.DataFrame], *arguments: object, *
 
 def chains(split: str) -> list[cl.Protein]:
     """A split. Validation is its chains of up to 200 residues, and the longer ones are a set of their own."""
-    if split.startswith("validation"):
-        return [p for p in cl.read_corpus("validation") if (p.alignment.length > 200) == (split == LONG)]
-    return cl.read_corpus(split)
+    if split == LONG:
+        return [p for p in cl.read_corpus("validation") if p.alignment.length > experiments.SHORT]
+    return experiments.short_validation() if split == "validation" else cl.read_corpus(split)
 
 
 def scored(work: Path, model: str, split: str) -> pd.DataFrame:
@@ -87,7 +88,7 @@ def calibrated(work: Path) -> Tables:
 def rows(work: Path) -> Tables:
     """Precision against the number of rows, and the gain from averaging over two halves of an alignment."""
     run, results = predictor("raptorx", cache_dir=work / "features"), []
-    for protein in [p for p in cl.read_corpus("validation") if len(p.alignment) >= 1_500 and p.alignment.length <= 200]:
+    for protein in [p for p in chains("validation") if len(p.alignment) >= 1_500]:
         arms = {str(n): run(protein.alignment.subsample(n, SEED)) for n in (1, 10, 100, 1_000)}
         arms["all"] = run(protein.alignment)
         arms["mean of four samples of 100"] = average(
@@ -95,6 +96,23 @@ def rows(work: Path) -> Tables:
         )
         results += [score(prediction, protein) | {"rows": arm} for arm, prediction in arms.items()]
     yield "precision_by_rows", pd.DataFrame(results), "validation chains of up to 200 residues with 1,500 rows or more"
+
+
+def lengths(work: Path) -> Tables:
+    """The corpus stops at 500 residues. So four chains are joined end to end, as a stand-in for one of four domains."""
+    proteins, results = [p for p in cl.read_corpus("validation") if 150 <= p.alignment.length <= 300][:20], []
+    run = predictor("raptorx", cache_dir=work / "features")
+    for group in (proteins[k : k + 4] for k in range(0, len(proteins), 4)):
+        parts = [protein.alignment for protein in group]
+        depth = max(map(len, parts))
+        codes = np.hstack([np.pad(one.codes, ((0, depth - len(one)), (0, 0)), constant_values=GAP) for one in parts])
+        whole = run(cl.Alignment("".join(one.query for one in parts), codes))
+        for protein, end in zip(group, np.cumsum([one.length for one in parts]), strict=True):
+            own = slice(end - protein.alignment.length, end)
+            maps = {"alone": run(protein.alignment), "joined": whole.scores[own, own]}
+            precisions = {name: cl.precision(scores, protein.structure) for name, scores in maps.items()}
+            results.append({"id": protein.id, "rows": len(protein.alignment), "joined length": len(whole)} | precisions)
+    yield "precision_when_joined", pd.DataFrame(results), "20 validation chains of 150 to 300 residues"
 
 
 def case_studies(work: Path) -> Tables:
@@ -207,7 +225,7 @@ def averaging(work: Path) -> Tables:
 STEPS = {
     step.__name__: step
     for steps in (
-        (genetic, accuracy, calibrated, rows, language, case_studies, folding),
+        (genetic, accuracy, calibrated, rows, lengths, language, case_studies, folding),
         (depth, formulation, features, averaging),
     )
     for step in steps

@@ -1,3 +1,4 @@
+import shutil
 import sys
 
 import numpy as np
@@ -5,7 +6,8 @@ import pytest
 import torch
 
 import contactlib as cl
-from contactlib.files.language_models import ESM_LARGE, describe, language_model_folder
+from contactlib.files.corpus import write_proteins
+from contactlib.files.language_models import ESM_LARGE, NOT_BLIND, describe, language_model_folder
 from contactlib.methods import esm
 from contactlib.workflows.checkpoints import find_model, load_checkpoint
 from contactlib.workflows.feature_cache import FeatureCache
@@ -139,3 +141,11 @@ def test_without_the_extra_a_batch_fails_once(files, shell, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     status, _, err = shell("predict", *[files / "family.a3m"] * 2, "--model", "esm", "-o", files / "out")
     assert status == 1 and err == "contactlib: ESM-2 needs the esm extra (pip install transformers)\n"
+
+
+def test_benchmark_says_that_any_checkpoint_with_esm_is_not_blind(small_esm, small_chains, tmp_path, shell):
+    write_proteins(tmp_path / "validation.parquet", [small_chains[0].middle(30)], "validation")
+    for source, name, warned in (("esm-small", "mine", True), ("raptorx", "esm-free", False)):
+        shutil.copy(find_model(source), tmp_path / name)
+        status, out, _ = shell("benchmark", "--corpus", tmp_path, "--model", tmp_path / name)
+        assert status == 0 and (NOT_BLIND in out) == warned

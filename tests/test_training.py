@@ -11,6 +11,7 @@ import torch
 import contactlib as cl
 from contactlib.files.corpus import write_proteins
 from contactlib.files.tensors import read_arrays, write_arrays
+from contactlib.methods.subsampling import shallower
 from contactlib.workflows import experiments, trainer
 from contactlib.workflows.checkpoints import find_model, load_checkpoint
 from contactlib.workflows.recalibration import recalibrate
@@ -50,19 +51,42 @@ def test_training_learns(chains):
     assert history.validation_top_L.iloc[-1] > history.validation_top_L.iloc[0] + 0.2
 
 
-@pytest.mark.parametrize("optimizer", ["muon", "sgd"])
-def test_resuming_is_exact(tmp_path, chains, optimizer):
-    whole = cl.train(chains, **SMALL, optimizer=optimizer)
-    cl.train(chains, (), tmp_path, **SMALL, optimizer=optimizer, max_steps=4)
-    resumed = cl.train(chains, (), tmp_path, **SMALL, optimizer=optimizer)
+@pytest.mark.parametrize("settings", [{}, {"optimizer": "sgd"}, {"subsampled": 0.5, "dropout": 0.2}])
+def test_resuming_is_exact(tmp_path, chains, settings):
+    whole = cl.train(chains, **SMALL, **settings)
+    cl.train(chains, (), tmp_path, **SMALL, **settings, max_steps=4)
+    resumed = cl.train(chains, (), tmp_path, **SMALL, **settings)
     assert torch.equal(weights(whole.network), weights(resumed.network))
     assert whole.history.loss.equals(resumed.history.loss)
     np.testing.assert_array_equal(
         *(cl.predict(chains[0].alignment, model, "cpu").scores for model in (tmp_path, whole))
     )
-    assert not torch.equal(
-        weights(whole.network), weights(cl.train(chains, **SMALL, optimizer=optimizer, seed=1).network)
-    )
+    assert not torch.equal(weights(whole.network), weights(cl.train(chains, **SMALL, **settings, seed=1).network))
+
+
+def test_dropout_acts_in_training_alone_and_leaves_the_callers_random_state(chains):
+    state = torch.get_rng_state()
+    plain, dropped = (cl.train(chains[:2], **SMALL, dropout=rate) for rate in (0, 0.3))
+    assert torch.equal(state, torch.get_rng_state())
+    assert not torch.equal(weights(plain.network), weights(dropped.network))
+    np.testing.assert_array_equal(*(cl.predict(chains[0].alignment, dropped, "cpu").scores for _ in range(2)))
+
+
+def test_subsampling_keeps_two_more_sets_of_features_a_chain(tmp_path, protein):
+    cl.train([protein.middle(30)], (), tmp_path, **SMALL | {"epochs": 12}, subsampled=0.6)
+    assert len(list((tmp_path / "features").iterdir())) == 3
+
+
+def test_shallower_alignments_are_of_the_same_family(protein):
+    whole = protein.alignment
+    samples, rows = [shallower(whole, seed) for seed in range(40)], set(whole.rows)
+    assert min(map(len, samples)) < 5 < len(whole) / 8 < max(map(len, samples)) <= len(whole) / 2 + 1
+    assert len({sample.query for sample in samples}) > 5
+    for sample in samples:
+        assert "-" not in sample.query and (sample.codes[0] == whole.codes[0]).mean() >= 0.4
+        assert set(sample.rows[1:]) <= rows
+    assert shallower(whole, 3).rows == samples[3].rows
+    assert shallower(cl.Alignment.from_sequence("MKXLW"), 0).rows == ["MKXLW"]
 
 
 def test_a_folder_with_another_run_is_left_alone(tmp_path, chains):
@@ -101,7 +125,7 @@ def test_a_checkpoint_without_the_newer_settings_resumes(tmp_path, chains):
     cl.train(chains, (), tmp_path, **SMALL, max_steps=2)
     arrays, settings = read_arrays(tmp_path / "checkpoint.safetensors")
     recipe = settings["log"]["recipe"]
-    del recipe["query_only"], recipe["language_dropout"]
+    del recipe["query_only"], recipe["language_dropout"], recipe["subsampled"], recipe["dropout"]
     del recipe["architecture"]["language_model"], settings["architecture"]["language_model"]
     write_arrays(tmp_path / "checkpoint.safetensors", arrays, settings)
     resumed = cl.train(chains, (), tmp_path, **SMALL)
@@ -118,7 +142,8 @@ def test_damage_is_named(tmp_path, chains, name):
 
 
 @pytest.mark.parametrize(
-    "setting", [{"layer": 4}, {"layers": 3}, {"epochs": "two"}, {"features": ("colour",)}, {"epochs": 0}]
+    "setting",
+    [{"layer": 4}, {"layers": 3}, {"epochs": "two"}, {"features": ("colour",)}, {"epochs": 0}, {"dropout": 1}],
 )
 def test_bad_settings_fail_at_once(chains, setting):
     with pytest.raises(cl.ContactlibError, match=next(iter(setting))):

@@ -136,13 +136,15 @@ def train(a: Namespace) -> None:
 
 
 def benchmark(a: Namespace) -> None:
+    from contactlib.workflows.models import reads_language_model
+
     options = _given(n_models=a.models, seed=a.seed, device=a.device, cache_dir=a.cache)
     scores = cl.benchmark(a.model, _split(a, a.split), a.protocol, **options)
     if a.output:
         write_text(a.output, scores.round(4).to_csv(index=False))
     print(f"{a.model} on {len(scores)} proteins of {a.split}, with 95% bootstrap intervals")
     print(cl.summarise(scores).round(3).to_string())
-    if a.model.startswith("esm"):
+    if reads_language_model(a.model):
         print(NOT_BLIND)
 
 

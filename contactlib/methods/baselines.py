@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from contactlib.methods.architecture import Architecture
+from contactlib.methods.devices import seeded
 from contactlib.methods.layers import masked
 from contactlib.methods.likelihood import UNKNOWN
 from contactlib.methods.network import ContactNetwork, Inputs
@@ -68,8 +69,7 @@ def choose_centres(distances: Tensor, contact_bins: int, random: torch.Generator
 
 def build_network(architecture: Architecture, seed: int = 0) -> ContactNetwork:
     """A new network of any kind. The caller's random state is left as it was."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed, torch.device("cpu")):
         if architecture.kind == "patch":
             return PatchNetwork(architecture)
         return ContactNetwork(

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from contactlib.files.memory import free_memory
@@ -29,6 +32,15 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
         return torch.bfloat16
     return torch.float32
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Draw torch's random numbers on ``device`` from a seed, and leave the caller's as they were."""
+    on_cpu = device.type == "cpu"
+    with torch.random.fork_rng([] if on_cpu else [device], device_type=device.type):
+        (torch.default_generator if on_cpu else torch.get_device_module(device)).manual_seed(seed)
+        yield
 
 
 def check_memory(n_bytes: float, what: str, device: torch.device) -> None:

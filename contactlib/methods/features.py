@@ -69,8 +69,7 @@ def compute_features(alignment: Alignment, device: Device = "auto") -> Features:
         *map(z_score, detail[1:]),
         *_covariances(codes, weights),
     ]
-    # asinh keeps the huge z-scores of very deep alignments in the range that training saw.
-    squashed = torch.stack([(2 * (channel / 2).asinh()).half() for channel in pairwise])
+    squashed = torch.stack([squash(channel).half() for channel in pairwise])
     return Features(_sequential(codes, weights, norms).half().cpu().numpy(), squashed.cpu().numpy())
 
 
@@ -88,6 +87,12 @@ def mutual_information(alignment: Alignment, correct: bool = True, device: Devic
     information = by_windows(statistics, *weighted_rows(alignment, device))[0].fill_diagonal_(0)
     information = (information + information.T) / 2
     return (apc(information) if correct else information).cpu().numpy()
+
+
+def squash(x: Tensor) -> Tensor:
+    """2 asinh(x / 2), which keeps huge values, such as deep alignments' z-scores, in the range that training saw."""
+    size = x.abs() / 2  # spelt out, since torch's own asinh is many times slower on a CPU
+    return 2 * (size + (size * size + 1).sqrt()).log().copysign(x)
 
 
 def z_score(scores: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from contactlib.files.language_models import describe
 from contactlib.methods.architecture import DISTANCE_EDGES
 from contactlib.methods.devices import Device
 from contactlib.methods.esm import Reading, read_sequence
-from contactlib.methods.features import Features
+from contactlib.methods.features import Features, squash
 from contactlib.types.prediction import MIN_SEPARATION
 from contactlib.types.structure import CONTACT_DISTANCE, Structure
 
@@ -54,7 +54,7 @@ class Reduction(nn.Module):
         embedding, maps, contacts, seen = (tensor.to(self.offsets.device) for tensor in reading)
         sequential = (embedding - self.centre[:, None]) / self.spread[:, None]
         pairwise = [torch.ones_like(contacts), contacts / 2 + 2]
-        pairwise += [2 * ((mixture + offset) / 2).asinh() for mixture, offset in zip(maps, self.offsets, strict=True)]
+        pairwise += [squash(mixture + offset) for mixture, offset in zip(maps, self.offsets, strict=True)]
         return Features(
             sequential.half().cpu().numpy(), torch.stack([(one * seen).half() for one in pairwise]).cpu().numpy()
         )

@@ -61,13 +61,14 @@ class ResidualBlock(nn.Module):
             convolution(width, width, window, padding=spread * (window // 2), dilation=spread)
             for spread in (dilation, 1)
         )
+        self.dropout = nn.Dropout(0) if axes == 1 else nn.Identity()  # the trainer sets its rate
         for weight in self.convolutions[1].parameters():
             nn.init.zeros_(weight)  # a new block changes nothing, so depth costs no stability
 
     def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
         y = x
         for norm, convolution in zip(self.norms, self.convolutions, strict=True):
-            y = convolution(masked(F.relu(norm(y, mask)), mask))
+            y = convolution(self.dropout(masked(F.relu(norm(y, mask)), mask)))
         return x + y
 
 

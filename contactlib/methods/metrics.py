@@ -20,6 +20,11 @@ RANGES = {"long": (24, np.inf), "medium": (12, 23), "short": (6, 11)}
 TOP = {"L": 1.0, "L/2": 2.0, "L/5": 5.0, "L/10": 10.0}
 
 
+def long_range_pairs(native: Structure) -> NDArray[np.bool_]:
+    """(L, L) the long-range pairs of resolved residues, above the diagonal."""
+    return np.triu(np.outer(native.resolved, native.resolved), int(RANGES["long"][0]))
+
+
 def hits(
     scores: Prediction | Floats, native: Structure, separation: str = "long", atom: str = "CB"
 ) -> NDArray[np.bool_]:

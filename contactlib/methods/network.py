@@ -88,13 +88,14 @@ class LanguageInputs(nn.Module):
         self.reduction = Reduction(a.language_model)
         self.embedding = nn.Conv1d(len(self.reduction.centre), a.width_1d, 1, bias=False)
         self.attention = nn.Conv2d(PAIR_CHANNELS, a.width, 1, bias=False)
+        self.dropout = nn.Dropout(0)
         for weight in self.parameters():
             nn.init.zeros_(weight)
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         width = self.embedding.in_channels
-        sequential = self.embedding(inputs.sequential[:, -width:]) * (8 / width**0.5)  # so many would learn too fast
-        return sequential, self.attention(inputs.pairwise[:, -PAIR_CHANNELS:])
+        embedding = self.dropout(inputs.sequential[:, -width:]) * (8 / width**0.5)  # so many would learn too fast
+        return self.embedding(embedding), self.attention(inputs.pairwise[:, -PAIR_CHANNELS:])
 
 
 def at(v: Tensor, positions: Tensor) -> Tensor:
@@ -158,9 +159,11 @@ class ContactNetwork(nn.Module):
     def forward(self, inputs: Inputs) -> Outputs:
         crop_mask = inputs.crop_mask
         mask = None if crop_mask is None else crop_mask[..., :, None] * crop_mask[..., None, :]  # (B, 1, n, n)
-        embedding, attention = self.language(inputs) if self.language else (0, 0)
+        embedding, attention = self.language(inputs) if self.language else (0, None)
         v, properties = self.sequential(inputs.sequential, inputs.chain_mask, embedding)
-        pair = self.to_pairs(v, inputs.pairwise, inputs.positions) + attention
+        pair = self.to_pairs(v, inputs.pairwise, inputs.positions)
+        if attention is not None:
+            pair = pair + attention
         pair = masked(F.relu(self.run_tower(pair, mask, inputs)), mask)
         logits = self.output(pair)
         geometry = () if self.geometry is None else self.geometry(at(v, inputs.positions), pair, crop_mask)

@@ -14,7 +14,7 @@ from contactlib.files.text import PathLike
 from contactlib.methods.devices import Device
 from contactlib.methods.folding import N_MODELS, fold
 from contactlib.methods.meff import meff
-from contactlib.methods.metrics import bootstrap_interval, precisions
+from contactlib.methods.metrics import bootstrap_interval, long_range_pairs, precisions
 from contactlib.methods.superposition import tm_score
 from contactlib.types.prediction import Prediction
 from contactlib.types.protein import Protein
@@ -96,7 +96,7 @@ def calibration(predictions: Sequence[Prediction], natives: Sequence[Structure])
     """Long-range pairs by tenths of probability: how many, their mean probability, and the share that are contacts."""
     frames = []
     for prediction, native in zip(predictions, natives, strict=True):
-        pairs = np.triu(np.outer(native.resolved, native.resolved), 24)
+        pairs = long_range_pairs(native)
         frames.append(pd.DataFrame({"probability": prediction.scores[pairs], "contacts": native.contacts()[pairs]}))
     pooled = pd.concat(frames)
     groups = pooled.groupby(((pooled.probability * 10).astype(int).clip(upper=9) / 10).rename("from"))

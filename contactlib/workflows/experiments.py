@@ -27,6 +27,7 @@ from contactlib.workflows.training import train
 
 SCALES = ("quick", "standard", "paper")
 DEPTHS = {"quick": (2, 8, 16), "standard": (2, 8, 30, 60), "paper": (2, 8, 30, 60)}
+SHORT = 200  # residues
 STANDARD_EPOCHS = 0.5  # each arm's budget: a crop of 64 residues from half of the chains
 
 
@@ -43,11 +44,16 @@ def check_scale(scale: str) -> None:
         raise ContactlibError(f"unknown scale {scale!r}: choose from {', '.join(SCALES)}")
 
 
+def short_validation() -> list[Protein]:
+    """The corpus's validation chains of up to 200 residues, on which settings are chosen."""
+    return [protein for protein in read_corpus("validation") if protein.alignment.length <= SHORT]
+
+
 def scale_data(scale: str) -> Data:
     """``quick``: some of the packaged chains. Otherwise the corpus where there is one, else all packaged chains."""
     check_scale(scale)
     if scale != "quick" and find_corpus():
-        return Data(read_corpus("train"), [p for p in read_corpus("validation") if p.alignment.length <= 200])
+        return Data(read_corpus("train"), short_validation())
     chains, validation = packaged_proteins("train"), packaged_proteins("validation")
     if scale == "quick":
         chains, validation = _deepest(chains, 160), _deepest(validation, 16)
@@ -120,49 +126,46 @@ def run_arms(
     device: Device = "auto",
     progress: bool = True,
     cache_dir: PathLike | None = None,
+    *,
+    mean: str = "",
 ) -> pd.DataFrame:
-    """Train each arm in a folder of its own, resuming if it can, and `benchmark` it on the validation chains."""
-    if folder is None:
-        with TemporaryDirectory() as temporary:
-            return run_arms(arms, data, temporary, seed, device, progress, cache_dir)
-    cache, frames = cache_dir or Path(folder, "features"), []
-    for protein, length in product(data.train, {recipe.max_length for recipe in arms.values()}):
-        FeatureCache(cache, device)[protein.middle(length).alignment]  # so that no arm's time includes the features
-    for name, recipe in arms.items():
-        run = train(
-            data.train, (), Path(folder, name), recipe, device=device, cache_dir=cache, progress=progress, seed=seed
-        )
-        started = time.perf_counter()
-        scores = benchmark(run, data.validation, device=device, cache_dir=cache, progress=False)
-        costs = {
-            "training seconds": run.history.seconds.iloc[-1],
-            "seconds a protein": (time.perf_counter() - started) / len(scores),
-        }
-        frames.append(scores.assign(model=name, **costs))
+    """Train each arm in a folder of its own, resuming if it can, and `benchmark` it on the validation chains.
+
+    Parameters
+    ----------
+    seed
+        Is added to each recipe's.
+    mean
+        If given, the mean of the arms' predictions is scored too, under this name.
+    """
+    with TemporaryDirectory() as temporary:
+        parent, predictors, frames = Path(folder or temporary), [], []
+        cache = cache_dir or parent / "features"
+        for protein, length in product(data.train, {recipe.max_length for recipe in arms.values()}):
+            FeatureCache(cache, device)[protein.middle(length).alignment]  # so that no arm's time includes the features
+        for name, recipe in arms.items():
+            seeded = recipe.changed(seed=recipe.seed + seed)
+            run = train(data.train, (), parent / name, seeded, device=device, cache_dir=cache, progress=progress)
+            started = time.perf_counter()
+            scores = benchmark(run, data.validation, device=device, cache_dir=cache, progress=False)
+            costs = {
+                "training seconds": run.history.seconds.iloc[-1],
+                "seconds a protein": (time.perf_counter() - started) / len(scores),
+            }
+            frames.append(scores.assign(model=name, **costs))
+            predictors.append(predictor(run, device, cache))
+        if mean:
+            rows = [score(average([one(p.alignment) for one in predictors]), p) for p in data.validation]
+            frames.append(pd.DataFrame(rows).assign(model=mean))
     return pd.concat(frames, ignore_index=True)
 
 
 def run_averaging(
-    scale: str,
-    data: Data,
-    folder: PathLike | None = None,
-    seed: int = 0,
-    device: Device = "auto",
-    progress: bool = True,
-    cache_dir: PathLike | None = None,
+    scale: str, data: Data, folder: PathLike | None = None, seed: int = 0, **options: Any
 ) -> pd.DataFrame:
-    """Score three networks that differ in their seed alone, and the mean of their predictions."""
-    with TemporaryDirectory() as temporary:
-        parent, recipe, runs, rows = Path(folder or temporary), _arm(scale), {}, []
-        options: dict[str, Any] = {"device": device, "cache_dir": cache_dir or parent / "features"}
-        for k in range(seed, seed + 3):
-            run = train(data.train, (), parent / f"seed {k}", recipe, progress=progress, seed=k, **options)
-            runs[f"seed {k}"] = predictor(run, **options)
-        for protein in data.validation:
-            made = {name: predict(protein.alignment) for name, predict in runs.items()}
-            made["mean of three"] = average(list(made.values()))
-            rows += [score(prediction, protein) | {"model": name} for name, prediction in made.items()]
-    return pd.DataFrame(rows)
+    """`run_arms` for three networks that differ in their seed alone, and the mean of their predictions."""
+    arms = {f"seed {seed + k}": _arm(scale).changed(seed=k) for k in range(3)}
+    return run_arms(arms, data, folder, seed, **options, mean="mean of three")
 
 
 def differences(scores: pd.DataFrame, measure: str = "long L") -> pd.DataFrame:

@@ -37,6 +37,14 @@ Model = PathLike | ContactNetwork | HasNetwork | Ensemble
 Predictor = Callable[[Alignment], Prediction]
 
 
+def reads_language_model(model: PathLike) -> bool:
+    """Whether a packaged model or a checkpoint has ESM-2 among its inputs."""
+    if model in (*_STATISTICS, "native"):
+        return False
+    loaded = load_checkpoint(find_model(model))[0]
+    return isinstance(loaded, ContactNetwork) and loaded.language is not None
+
+
 def predictor(model: Model = "raptorx", device: Device = "auto", cache_dir: PathLike | None = None) -> Predictor:
     """Load a model once, as a function from an alignment to a prediction.
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from contactlib.files.text import PathLike
 from contactlib.methods.inference import make_inputs
+from contactlib.methods.metrics import long_range_pairs
 from contactlib.methods.network import ContactNetwork
 from contactlib.types.errors import ContactlibError
 from contactlib.types.protein import Protein
@@ -50,6 +50,6 @@ def recalibrate(
 def _long_range(network: ContactNetwork, protein: Protein, features: FeatureCache) -> tuple[Tensor, Tensor]:
     """(pairs, bins) logits, and whether each pair is a contact."""
     native = protein.structure
-    pairs = torch.from_numpy(np.triu(np.outer(native.resolved, native.resolved), 24))
+    pairs = torch.from_numpy(long_range_pairs(native))
     logits = network(make_inputs(features.inputs(network, protein.alignment))).distances[0]
     return logits[:, pairs].T, torch.from_numpy(native.contacts())[pairs].double()

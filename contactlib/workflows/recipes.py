@@ -34,6 +34,10 @@ class Recipe:
     query_only, language_dropout
         The shares of examples that are shown without their homologues, and without the language model's reading.
         No example loses both.
+    subsampled
+        The share of examples that are shown one of two `shallower` alignments, whose features are kept too.
+    dropout
+        The share of the 1D network's hidden values, and of a language model's embedding, that a step zeroes.
     """
 
     architecture: Architecture = field(default_factory=Architecture)
@@ -48,6 +52,8 @@ class Recipe:
     seed: int = 0
     query_only: float = 0.0
     language_dropout: float = 0.0
+    subsampled: float = 0.0
+    dropout: float = 0.0
 
     def __post_init__(self) -> None:
         check_types(self)
@@ -57,6 +63,8 @@ class Recipe:
             raise ContactlibError("seed and weight_decay must not be negative")
         if min(self.query_only, self.language_dropout, 1 - self.query_only - self.language_dropout) < 0:
             raise ContactlibError("query_only and language_dropout must be shares that add up to at most 1")
+        if not (0 <= self.subsampled <= 1 and 0 <= self.dropout < 1):
+            raise ContactlibError("subsampled must be from 0 to 1, and dropout from 0 to less than 1")
         for name in ("epochs", "batch_size", "crop", "final_crop", "max_length", "learning_rate"):
             if not getattr(self, name) > 0:
                 raise ContactlibError(f"{name} must be positive")

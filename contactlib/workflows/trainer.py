@@ -12,12 +12,13 @@ from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
 from contactlib.methods.baselines import PATCH, choose_centres
-from contactlib.methods.devices import fast_dtype
+from contactlib.methods.devices import fast_dtype, seeded
 from contactlib.methods.features import Features
 from contactlib.methods.inference import make_inputs
 from contactlib.methods.likelihood import UNKNOWN, Labels, make_labels, negative_log_likelihood
 from contactlib.methods.muon import Muon
 from contactlib.methods.network import ContactNetwork, Inputs
+from contactlib.methods.subsampling import shallower
 from contactlib.types.alignment import Alignment
 from contactlib.workflows.distributed import my_share, world_size
 from contactlib.workflows.feature_cache import FeatureCache
@@ -25,6 +26,7 @@ from contactlib.workflows.minibatches import Crop, collate
 from contactlib.workflows.recipes import Recipe
 
 RESIDUE_WEIGHT = 0.05  # of the per-residue predictions in the loss, beside the pairs'
+SAMPLES = 2  # shallower alignments of each protein: the features of each cost about as much as a pass over it
 
 
 class Trainer:
@@ -32,6 +34,9 @@ class Trainer:
 
     def __init__(self, network: ContactNetwork, recipe: Recipe, features: FeatureCache, device: torch.device) -> None:
         self.network, self.recipe, self.features, self.device = network.to(device), recipe, features, device
+        for module in network.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = recipe.dropout
         self.shared = DistributedDataParallel(network) if world_size() > 1 else None
         self.optimizers = _optimizers(network, recipe)
         self.dtype = fast_dtype(device)
@@ -41,19 +46,21 @@ class Trainer:
         """Learn from one minibatch, ``progress`` of the way through. Returns this process's part of the loss."""
         a = self.recipe.architecture
         n_pairs, n_residues = (sum(len(positions) ** power for _, positions in crops) for power in (2, 1))
-        examples = [
-            (make_inputs(self._shown(protein.alignment, progress, k), positions), make_labels(protein, positions, a))
+        examples = {
+            k: (make_inputs(self._shown(protein.alignment, progress, k), positions), make_labels(protein, positions, a))
             for k, (protein, positions) in my_share(list(enumerate(crops)))
-        ]
+        }
         # A CPU gains nothing from a padded batch, so unless they share statistics it takes the proteins in turn.
         together = self.device.type != "cpu" or a.normalisation == "batch"
-        groups = [examples] if together else [[example] for example in examples]
+        groups = [list(examples)] if together else [[k] for k in examples]
         self.network.train().zero_grad()
         total = 0.0
         for group in groups:
-            inputs, labels = collate(group, self.device)
+            inputs, labels = collate([examples[k] for k in group], self.device)
+            seed = int(self._random(progress, group[0]).integers(2**62))  # of the dropout
             with self.shared.no_sync() if self.shared and group is not groups[-1] else nullcontext():
-                with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
+                mixed = torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
+                with seeded(seed, self.device), mixed:
                     pairs, residues = self._likelihood(inputs, labels, progress)
                 loss = pairs / n_pairs + RESIDUE_WEIGHT * residues / n_residues
                 self.scaler.scale(loss * world_size()).backward()  # the processes' gradients are averaged
@@ -61,10 +68,19 @@ class Trainer:
         self._update(self.recipe.learning_rate * float(np.interp(progress, [0, 0.02, 0.4, 1], [0.05, 1, 1, 0])))
         return total
 
+    def _random(self, progress: float, k: int) -> np.random.Generator:
+        """Chance for a step's kth example, which is the same after resuming and in whichever process."""
+        return np.random.default_rng([self.recipe.seed, int(progress * 2**30), k])
+
     def _shown(self, alignment: Alignment, progress: float, k: int) -> Features:
         """The features of a step's kth example, less what the recipe withholds so that no input is relied on."""
-        draw = np.random.default_rng([self.recipe.seed, int(progress * 2**30), k]).random()
-        features = self.features[alignment.subsample(1) if draw < self.recipe.query_only else alignment]
+        draw, sample = self._random(progress, k).random(2)
+        if draw < self.recipe.query_only:
+            features = self.features[alignment.subsample(1)]
+        elif sample < self.recipe.subsampled:
+            features = self.features[shallower(alignment, int(SAMPLES * sample / self.recipe.subsampled))]
+        else:
+            features = self.features[alignment]
         if self.network.language is None:
             return features
         reading = self.features.reading(self.network.language.reduction, alignment.query)
