@@ -7,7 +7,7 @@ import torch
 import contactlib as cl
 from contactlib.methods.baselines import PATCH, build_network
 from contactlib.methods.inference import make_inputs
-from contactlib.methods.layers import Norm
+from contactlib.methods.layers import CROP, Norm
 from contactlib.methods.likelihood import make_labels, negative_log_likelihood
 from contactlib.workflows.minibatches import collate
 from contactlib.workflows.recipes import RECIPES
@@ -91,3 +91,17 @@ def test_a_patch_network_sees_its_patch_alone(examples):
 def test_the_gpu_agrees_with_the_cpu(protein):
     cpu, gpu = (cl.predict(protein.alignment, device=device).scores for device in ("cpu", "cuda"))
     np.testing.assert_allclose(gpu, cpu, atol=0.03)
+
+
+@pytest.mark.parametrize("cell", [1, 2])
+def test_a_long_chain_is_normalised_as_a_crop_is(cell):
+    def diagonal(norm, length):
+        residues = torch.arange(0, length, cell)
+        band = ((residues[:, None] - residues).abs() < 10).float()[None, None]
+        return norm(band, None)[0, 0, 0, 0].item()
+
+    norm = Norm(1, "protein")
+    norm.cell = cell
+    assert diagonal(norm.train(), 1000) > 2 * diagonal(norm, CROP)
+    for length in (CROP + 2, 1000):
+        assert diagonal(norm.eval(), length) == pytest.approx(diagonal(norm, CROP), rel=0.03)

@@ -10,14 +10,28 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+CROP = 192  # residues: the largest map that the packaged networks were trained on
+NEAR = CROP // 4  # a crop of two runs holds most pairs that are no further apart than this
+
 
 def masked(x: Tensor, mask: Tensor | None) -> Tensor:
     """Zero at the padding."""
     return x if mask is None else x * mask
 
 
+def crop_shares(size: int, cell: int, device: torch.device) -> Tensor:
+    """(size, size) weights that add up to 1, and give the pairs near the diagonal the share they have in a crop."""
+    residues = cell * torch.arange(size, device=device)
+    far = (CROP - 2 * NEAR) / (cell * size - 2 * NEAR)
+    weights = torch.where((residues[:, None] - residues).abs() <= NEAR, 1.0, far)
+    return weights / weights.sum()
+
+
 class Norm(nn.Module):
     """Standardise each channel over real positions, with no running averages.
+
+    The longer a chain, the more of its map is empty, so its statistics drift from those of training. To predict, a
+    map larger than `CROP` is therefore weighted by `crop_shares`.
 
     Parameters
     ----------
@@ -30,6 +44,7 @@ class Norm(nn.Module):
     def __init__(self, width: int, over: str) -> None:
         super().__init__()
         self.over = over
+        self.cell = 1  # the residues along the side of one position
         if over != "inner":
             self.weight = nn.Parameter(torch.ones(width))
             self.bias = nn.Parameter(torch.zeros(width))
@@ -37,6 +52,11 @@ class Norm(nn.Module):
     def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
         if self.over == "inner":
             return x
+        if not self.training and mask is None and len(x) == 1 and x.ndim == 4 and self.cell * x.shape[-1] > CROP:
+            shares, values = crop_shares(x.shape[-1], self.cell, x.device).flatten(), x[0].flatten(1)
+            mean = values @ shares
+            scale = self.weight * ((values - mean[:, None]).square() @ shares + 1e-5).rsqrt()
+            return torch.addcmul((self.bias - mean * scale)[:, None, None], x, scale[:, None, None])
         if mask is None and (len(x) == 1 or self.over == "protein"):
             return torch.group_norm(x, x.shape[1], self.weight, self.bias)
         mask = torch.ones_like(x[:, :1]) if mask is None else mask
@@ -115,6 +135,9 @@ class HalfResolution(nn.Module):
         self.blocks = blocks
         self.norm = Norm(inner_width, normalisation)
         self.up = nn.Conv2d(inner_width, 4 * width, 1)
+        for module in self.modules():
+            if isinstance(module, Norm):
+                module.cell = 2
 
     def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
         if self.training:
