@@ -2,59 +2,63 @@
 
     python scripts/train_packaged.py MODEL... [--work DIR]
 
-Each run is kept in the work folder, and resumes. ``esm`` and ``esm-small`` start from that folder's ``raptorx``.
+Each run is kept in the work folder, and resumes. A run that another starts from is made first.
 """
 
 from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import contactlib as cl
 from contactlib.files.locations import WEIGHTS
-from contactlib.workflows.checkpoints import load_checkpoint, save_network
+from contactlib.workflows.checkpoints import MODELS, load_checkpoint, save_network
+from contactlib.workflows.experiments import short_validation
 from contactlib.workflows.recalibration import recalibrate
 
-LANGUAGE_RUNS = {"esm": {"chains": 900, "epochs": 5}, "esm-small": {"chains": 1_500, "epochs": 2}}
+_LAST = {"learning_rate": 0.002, "weight_decay": 0.1, "dropout": 0.1}
+RUNS: dict[str, dict[str, Any]] = {
+    "shallow": {"recipe": "shallow"},
+    "raptorx-1": {"recipe": "raptorx"},
+    "raptorx-2": {"recipe": "raptorx", "start_from": "raptorx-1", "learning_rate": 0.0015, "seed": 1},
+    "raptorx": {"recipe": "raptorx", "start_from": "raptorx-2", "epochs": 8, "subsampled": 0.5, "seed": 2} | _LAST,
+    "esm": {"recipe": "esm", "start_from": "raptorx", "epochs": 6, "subsampled": 0.3} | _LAST,
+    "esm-small": {"recipe": "esm-small", "start_from": "raptorx", "epochs": 3, "subsampled": 0.3, "dropout": 0.1},
+}
+LANGUAGE_CHAINS = {"esm": None, "esm-small": 1_500}
 
 
-def sample(count: int) -> list[cl.Protein]:
-    """A random sample of the training chains of 60 to 256 residues: as many as two cores can put through ESM-2."""
+def sample(count: int | None) -> list[cl.Protein]:
+    """So many of the training chains of 60 to 256 residues, or all, in random order. ESM-2 is slow on longer ones."""
     chains = [protein for protein in cl.read_corpus("train") if 60 <= protein.alignment.length <= 256]
     return [chains[k] for k in np.random.default_rng(0).permutation(len(chains))[:count]]
 
 
-def validation() -> list[cl.Protein]:
-    return [protein for protein in cl.read_corpus("validation") if protein.alignment.length <= 200]
-
-
-def train(model: str, work: Path) -> Path:
+def train(name: str, work: Path) -> Path:
     """The folder of the finished run."""
-    options = {"validation": validation(), "output_dir": work / model, "recipe": model, "cache_dir": work / "features"}
-    if run := LANGUAGE_RUNS.get(model):
-        cl.train(sample(run["chains"]), **options, start_from=train("raptorx", work), epochs=run["epochs"])
-    else:
-        cl.train(cl.read_corpus("train"), **options)
-    if model == "raptorx":
-        options["output_dir"] = work / "raptorx-further"
-        cl.train(cl.read_corpus("train"), **options, start_from=work / model, learning_rate=0.0015, seed=1)
-    return options["output_dir"]
+    options = RUNS[name] | {"cache_dir": work / "features"}
+    if "start_from" in options:
+        options["start_from"] = train(options["start_from"], work)
+    chains = sample(LANGUAGE_CHAINS[name]) if name in LANGUAGE_CHAINS else cl.read_corpus("train")
+    cl.train(chains, short_validation(), work / name, **options)
+    return work / name
 
 
 def package(model: str, folder: Path, work: Path) -> None:
     network, notes, _ = load_checkpoint(folder)
     if model != "shallow":
-        chains = validation() if model in LANGUAGE_RUNS else cl.read_corpus("validation")  # ESM-2 is slow on long ones
+        chains = short_validation() if model in LANGUAGE_CHAINS else cl.read_corpus("validation")
         notes["calibration"] = recalibrate(network, chains, work / "features")
     save_network(WEIGHTS / f"{model}.safetensors", network, notes)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("models", nargs="+", choices=("raptorx", "shallow", *LANGUAGE_RUNS))
+    parser.add_argument("models", nargs="+", choices=[name for name in RUNS if name in MODELS])
     parser.add_argument("--work", type=Path, default=Path("runs"))
     arguments = parser.parse_args()
-    for name in arguments.models:
-        package(name, train(name, arguments.work), arguments.work)
+    for model_name in arguments.models:
+        package(model_name, train(model_name, arguments.work), arguments.work)
