@@ -26,15 +26,15 @@ RUNS: dict[str, dict[str, Any]] = {
     "raptorx-2": {"recipe": "raptorx", "start_from": "raptorx-1", "learning_rate": 0.0015, "seed": 1},
     "raptorx": {"recipe": "raptorx", "start_from": "raptorx-2", "epochs": 8, "subsampled": 0.5, "seed": 2} | _LAST,
     "esm": {"recipe": "esm", "start_from": "raptorx", "epochs": 6, "subsampled": 0.3} | _LAST,
-    "esm-small": {"recipe": "esm-small", "start_from": "raptorx", "epochs": 3, "subsampled": 0.3, "dropout": 0.1},
+    "esm-small": {"recipe": "esm-small", "start_from": "raptorx", "epochs": 2, "subsampled": 0.3, "dropout": 0.1},
 }
-LANGUAGE_CHAINS = {"esm": None, "esm-small": 1_500}
+LANGUAGE_RUNS = ("esm", "esm-small")
 
 
-def sample(count: int | None) -> list[cl.Protein]:
-    """So many of the training chains of 60 to 256 residues, or all, in random order. ESM-2 is slow on longer ones."""
+def language_chains() -> list[cl.Protein]:
+    """The training chains of 60 to 256 residues, since ESM-2 is slow on longer ones, in random order."""
     chains = [protein for protein in cl.read_corpus("train") if 60 <= protein.alignment.length <= 256]
-    return [chains[k] for k in np.random.default_rng(0).permutation(len(chains))[:count]]
+    return [chains[k] for k in np.random.default_rng(0).permutation(len(chains))]
 
 
 def train(name: str, work: Path) -> Path:
@@ -42,7 +42,7 @@ def train(name: str, work: Path) -> Path:
     options = RUNS[name] | {"cache_dir": work / "features"}
     if "start_from" in options:
         options["start_from"] = train(options["start_from"], work)
-    chains = sample(LANGUAGE_CHAINS[name]) if name in LANGUAGE_CHAINS else cl.read_corpus("train")
+    chains = language_chains() if name in LANGUAGE_RUNS else cl.read_corpus("train")
     cl.train(chains, short_validation(), work / name, **options)
     return work / name
 
@@ -50,7 +50,7 @@ def train(name: str, work: Path) -> Path:
 def package(model: str, folder: Path, work: Path) -> None:
     network, notes, _ = load_checkpoint(folder)
     if model != "shallow":
-        chains = short_validation() if model in LANGUAGE_CHAINS else cl.read_corpus("validation")
+        chains = short_validation() if model in LANGUAGE_RUNS else cl.read_corpus("validation")
         notes["calibration"] = recalibrate(network, chains, work / "features")
     save_network(WEIGHTS / f"{model}.safetensors", network, notes)
 
