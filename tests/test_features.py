@@ -10,7 +10,7 @@ import contactlib as cl
 from contactlib.methods import devices, meff, potts
 from contactlib.methods.amino_acids import CONTACT_POTENTIAL
 from contactlib.methods.couplings import apc, by_windows, coupling_norms, weighted_rows
-from contactlib.methods.features import PAIRWISE, SEQUENTIAL
+from contactlib.methods.features import PAIRWISE, SEQUENTIAL, squash
 from contactlib.methods.onehot import OneHot
 
 
@@ -129,3 +129,8 @@ def test_too_little_memory_is_refused_before_the_work(protein, monkeypatch):
     monkeypatch.setattr(devices, "free_memory", lambda: 10**6)
     with pytest.raises(cl.ContactlibError, match="GB of memory"):
         cl.couplings(protein.alignment, "cpu")
+
+
+def test_squash_is_twice_the_asinh_of_half():
+    x = torch.tensor([-1e6, -30, -1, -1e-3, 0, 1e-3, 0.5, 4, 1e6])
+    np.testing.assert_allclose(squash(x), 2 * np.arcsinh(x.numpy() / 2), atol=1e-6, rtol=1e-6)
