@@ -30,17 +30,17 @@ import torch
 from Bio import SeqIO
 
 import contactlib as cl
-from contactlib.methods.baselines import build_network
-from contactlib.methods.devices import pick_device
-from contactlib.methods.inference import make_inputs
-from contactlib.methods.likelihood import make_labels, negative_log_likelihood
-from contactlib.methods.meff import ccmpred_weights
-from contactlib.methods.onehot import OneHot
-from contactlib.methods.potts import fit_potts
-from contactlib.workflows.feature_cache import FeatureCache
-from contactlib.workflows.minibatches import collate, crops_at
-from contactlib.workflows.recipes import RECIPES
-from contactlib.workflows.trainer import Trainer
+from contactlib.devices import pick_device
+from contactlib.features.meff import ccmpred_weights
+from contactlib.features.onehot import OneHot
+from contactlib.features.potts import fit_potts
+from contactlib.network.baselines import build_network
+from contactlib.network.inference import make_inputs
+from contactlib.network.likelihood import make_labels, negative_log_likelihood
+from contactlib.prediction.feature_cache import FeatureCache
+from contactlib.training.minibatches import collate, crops_at
+from contactlib.training.recipes import RECIPES
+from contactlib.training.trainer import Trainer
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import twins
@@ -164,7 +164,7 @@ def commands(folder: Path) -> Rows:
 
 def measured(work: str, alignment: cl.Alignment, folder: Path) -> dict[str, object]:
     """A command as a whole process, with its peak memory as Linux reports it."""
-    code = "import sys; from contactlib.doors.cli import main; assert not main(sys.argv[1:])"
+    code = "import sys; from contactlib.cli.main import main; assert not main(sys.argv[1:])"
     code += "; print(open('/proc/self/status').read())"
     cl.write_alignment(alignment, folder / "big.a3m")
     started = time.perf_counter()

@@ -16,11 +16,11 @@ from unittest.mock import patch
 import pandas as pd
 
 import contactlib as cl
-from contactlib.methods.meff import THINNED_ROWS, thin
+from contactlib.features.meff import THINNED_ROWS, thin
 
 
 def precision(alignment: cl.Alignment, native: cl.Structure, max_rows: int) -> float:
-    with patch("contactlib.methods.couplings.thin", partial(thin, max_rows=max_rows)):
+    with patch("contactlib.features.couplings.thin", partial(thin, max_rows=max_rows)):
         return cl.precision(cl.predict(alignment, advise=False), native)
 
 

@@ -1,5 +1,5 @@
 """``python -m contactlib``, which is also how ``torchrun`` starts it."""
 
-from contactlib.doors.cli import main
+from contactlib.cli.main import main
 
 raise SystemExit(main())

@@ -19,12 +19,12 @@ from pathlib import Path
 
 import numpy as np
 
-from contactlib.files.casp12 import domains
-from contactlib.files.corpus import read_corpus, write_proteins
-from contactlib.files.locations import PROTEINS
-from contactlib.files.structures import read_structure
-from contactlib.methods.meff import sequence_weights, thin
-from contactlib.methods.secondary_structure import assign_secondary_structure
+from contactlib.datasets.casp12 import domains
+from contactlib.datasets.corpus import read_corpus, write_proteins
+from contactlib.features.meff import sequence_weights, thin
+from contactlib.io.locations import PROTEINS
+from contactlib.io.structures import read_structure
+from contactlib.structure.secondary_structure import assign_secondary_structure
 from contactlib.types.alignment import Alignment
 from contactlib.types.geometry import beta_carbon, carbonyl_oxygen
 from contactlib.types.protein import Protein

@@ -20,19 +20,19 @@ import pandas as pd
 import torch
 
 import contactlib as cl
-from contactlib.files.locations import RECORDED, WEIGHTS
-from contactlib.files.text import write_text
-from contactlib.methods.averaging import average
-from contactlib.methods.folding import N_MODELS
-from contactlib.methods.profile_centres import LabelledChain
+from contactlib.experiments import arms as experiments
+from contactlib.experiments.benchmark import calibration, score
+from contactlib.experiments.ensemble import composition, score_chain, score_variants, two_folds
+from contactlib.folding.folder import N_MODELS
+from contactlib.genetic.profile_centres import LabelledChain
+from contactlib.io.locations import RECORDED, WEIGHTS
+from contactlib.io.text import write_text
+from contactlib.prediction.averaging import average
+from contactlib.prediction.checkpoints import MODELS, find_model, load_checkpoint, save_ensemble
+from contactlib.prediction.feature_cache import FeatureCache
+from contactlib.prediction.models import predictor
+from contactlib.prediction.pipeline import predict_with
 from contactlib.types.alphabet import GAP
-from contactlib.workflows import experiments
-from contactlib.workflows.benchmark import calibration, score
-from contactlib.workflows.checkpoints import MODELS, find_model, load_checkpoint, save_ensemble
-from contactlib.workflows.ensemble_experiments import composition, score_chain, score_variants, two_folds
-from contactlib.workflows.feature_cache import FeatureCache
-from contactlib.workflows.models import predictor
-from contactlib.workflows.prediction import predict_with
 
 SEED = 0
 SPLITS = ("validation", "psicov150", "casp12", "casp13")

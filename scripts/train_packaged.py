@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 import contactlib as cl
-from contactlib.files.locations import WEIGHTS
-from contactlib.workflows.checkpoints import MODELS, load_checkpoint, save_network
-from contactlib.workflows.experiments import short_validation
-from contactlib.workflows.recalibration import recalibrate
+from contactlib.experiments.arms import short_validation
+from contactlib.io.locations import WEIGHTS
+from contactlib.prediction.checkpoints import MODELS, load_checkpoint, save_network
+from contactlib.training.recalibration import recalibrate
 
 _LAST = {"learning_rate": 0.002, "weight_decay": 0.1, "dropout": 0.1}
 RUNS: dict[str, dict[str, Any]] = {

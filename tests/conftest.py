@@ -8,8 +8,8 @@ import pytest
 from hypothesis import settings
 
 import contactlib as cl
-from contactlib.doors.cli import main
-from contactlib.files.language_models import ESM_SMALL, language_model_folder
+from contactlib.cli.main import main
+from contactlib.features.language_models import ESM_SMALL, language_model_folder
 
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 import torch
-import twins
 
 import contactlib as cl
-from contactlib.methods.meff import ccmpred_weights
-from contactlib.methods.onehot import OneHot
-from contactlib.methods.potts import fit_potts
-from contactlib.methods.secondary_structure import assign_secondary_structure
+from contactlib.features.meff import ccmpred_weights
+from contactlib.features.onehot import OneHot
+from contactlib.features.potts import fit_potts
+from contactlib.structure.secondary_structure import assign_secondary_structure
+from tests import twins
 
 
 def native(data, name):

@@ -1,32 +1,81 @@
 """The rules of docs/design.md."""
 
 import ast
-from graphlib import TopologicalSorter
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+
+import pytest
 
 import contactlib as cl
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["types", "files", "methods", "workflows", "doors"]
+ROWS = [
+    "types",
+    "io metrics",
+    "homologues datasets structure restraints devices",
+    "features folding plots",
+    "network genetic",
+    "prediction",
+    "training",
+    "experiments",
+    "course cli",
+    "__main__",
+]
+ROW = {subject: row for row, subjects in enumerate(ROWS) for subject in subjects.split()}
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
+def module_name(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+SOURCES = {module_name(path): path.read_text() for path in ROOT.glob("contactlib/**/*.py")}
+del SOURCES["contactlib"]  # it imports nothing until asked
+
+
+def imports(source):
+    """Every module that is reached: at the top or in a function, as ``from folder import module`` or as ``cl.name``."""
+    for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.ImportFrom):
-            yield node.module
+            assert not node.level, "imports are absolute"
+            yield from (reached(node.module, alias.name) for alias in node.names)
         elif isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "cl":
+            yield reached("contactlib", node.attr)
 
 
-GRAPH = {f"contactlib.{path.parent.name}.{path.stem}": set(imports(path)) for path in ROOT.glob("contactlib/*/*.py")}
+def reached(module, name):
+    if module == "contactlib" and name in cl.__all__:
+        return getattr(cl, name).__module__
+    return f"{module}.{name}" if f"{module}.{name}" in SOURCES else module
 
 
-def test_modules_import_only_downwards_and_never_in_a_circle():
-    for module, used in GRAPH.items():
-        layer = LAYERS.index(module.split(".")[1])
-        assert all(LAYERS.index(name.split(".")[1]) <= layer for name in used if name.startswith("contactlib.")), module
-        assert layer >= 2 or not any(name.startswith("torch") for name in used), module
-    TopologicalSorter(GRAPH).prepare()
+def check_order(sources):
+    TopologicalSorter({module: set(imports(source)) for module, source in sources.items()}).prepare()
+
+
+@pytest.mark.parametrize("module", SOURCES)
+def test_a_module_imports_from_its_own_folder_and_from_lower_rows(module):
+    subject, used = module.split(".")[1], set(imports(SOURCES[module]))
+    others = {name.split(".")[1] for name in used if name.startswith("contactlib.")} - {subject}
+    assert [other for other in others if ROW[other] >= ROW[subject]] == []
+    assert ROW[subject] > ROW["io"] or not any(name.startswith("torch") for name in used)
+
+
+def test_nothing_is_in_a_circle():
+    check_order(SOURCES)
+
+
+@pytest.mark.parametrize(
+    "line", ["def late():\n from contactlib.cli import main", "import contactlib.cli.main", "cl.predict('MKV')"]
+)
+def test_a_circle_is_caught_however_it_is_written(line):
+    with pytest.raises(CycleError):
+        check_order(SOURCES | {"contactlib.types.errors": line})
+
+
+def test_no_module_hides_a_public_name():
+    assert not set(ROW) & set(cl.__all__)
 
 
 def test_every_public_name_loads_and_is_in_the_reference():

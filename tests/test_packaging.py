@@ -3,9 +3,9 @@ import sys
 from pathlib import Path
 
 import contactlib as cl
-from contactlib.files import locations
-from contactlib.files.corpus import write_proteins
-from contactlib.workflows.checkpoints import find_model, load_checkpoint
+from contactlib.datasets.corpus import write_proteins
+from contactlib.io import locations
+from contactlib.prediction.checkpoints import find_model, load_checkpoint
 
 SCRIPT = Path(__file__).parents[1] / "scripts/train_packaged.py"
 

@@ -1,0 +1,1 @@
+"""What the notebooks need around their story."""

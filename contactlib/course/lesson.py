@@ -1,0 +1,108 @@
+"""What every notebook needs around its story: checked parameters, a theme, and somewhere to save things."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import logging
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from contactlib.datasets.recorded import recorded
+from contactlib.devices import pick_device
+from contactlib.experiments.arms import check_scale
+from contactlib.io.text import atomic, write_text
+from contactlib.plots.maps import use_theme
+from contactlib.types.errors import ContactlibError, UnavailableError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One run of one notebook. What it saves goes to ``folder``."""
+
+    folder: Path
+
+    def figure(self, name: str) -> None:
+        """Save the current figure as a PNG file, and show it."""
+        from matplotlib import pyplot
+
+        figure: Figure = pyplot.gcf()
+        with atomic(self.folder / f"{name}.png") as temporary:
+            figure.savefig(temporary, dpi=110)
+        pyplot.show()
+
+    def table(self, table: pd.DataFrame, name: str, digits: int = 3) -> pd.DataFrame:
+        """Save a table as a CSV file, and return it rounded, to be shown."""
+        write_text(self.folder / f"{name}.csv", table.round(digits).to_csv())
+        return table.round(digits)
+
+
+def start(name: str, namespace: Mapping[str, Any]) -> Lesson:
+    """Check the parameters, which the cell before this one set, and apply the theme. Pass it ``globals()``."""
+    check_injected(namespace.get("In", [])[:-1], namespace)
+    check_scale(namespace["scale"])
+    pick_device(namespace["device"])
+    if namespace["seed"] < 0:
+        raise ContactlibError("seed must not be negative")
+    use_theme()
+    logging.getLogger("contactlib").handlers = [logging.StreamHandler(sys.stdout)]  # advice is not an error: no red box
+    return Lesson(Path(namespace["output_dir"], name))
+
+
+def check_injected(cells: list[str], namespace: Mapping[str, Any]) -> None:
+    """papermill only warns of an unknown parameter. Refuse it, and any value of another type than its default."""
+    if len(cells) < 2 or not cells[-1].startswith("# Parameters\n"):
+        return
+    defaults, injected = (
+        {ast.unparse(line.targets[0]): line.value for line in ast.parse(cell).body if isinstance(line, ast.Assign)}
+        for cell in cells[-2:]
+    )
+    for name in injected:
+        if name not in defaults:
+            close = difflib.get_close_matches(name, defaults, 1) or defaults
+            raise ContactlibError(f"unknown parameter {name!r}: did you mean {' or '.join(close)}?")
+        default, value = ast.literal_eval(defaults[name]), namespace[name]
+        if default is not None and type(value) is not type(default) and (type(default), type(value)) != (float, int):
+            raise ContactlibError(f"the parameter {name} must be like its default, {default!r}, and not {value!r}")
+
+
+def if_available(load: Callable[[], T], what: str) -> T | None:
+    """What ``load`` returns; or, if that needs data that is out of reach, None, after saying what is left out."""
+    try:
+        return load()
+    except UnavailableError as error:
+        print(f"Left out: {what}, because {error}.")
+        return None
+
+
+def show_recorded(name: str) -> pd.DataFrame:
+    """A recorded table, after a line that says where it came from."""
+    table = recorded(name)
+    print("Recorded by {command}, with seed {seed}, on {data} ({hardware}).".format(**table.attrs))
+    return table
+
+
+def slider(draw: Callable[[Any], object], label: str, values: list[Any]) -> Any:
+    """Redraw as the reader moves a slider. It draws nothing until then, so a saved notebook stays small."""
+    import ipywidgets
+    from matplotlib import pyplot
+
+    control = ipywidgets.SelectionSlider(options=values, description=label, continuous_update=False)
+    output = ipywidgets.Output()
+
+    def redraw(change: Mapping[str, Any]) -> None:
+        with output:
+            output.clear_output(wait=True)
+            draw(change["new"])
+            pyplot.show()
+
+    control.observe(redraw, "value")
+    return ipywidgets.VBox([ipywidgets.HBox([control, ipywidgets.Label("Move it to draw")]), output])

@@ -1,0 +1,1 @@
+"""Proteins with known structures, and recorded results."""

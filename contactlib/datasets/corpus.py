@@ -1,0 +1,97 @@
+"""A corpus: proteins with their alignments and structures, as Parquet files with one row a chain."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from contactlib.io.text import PathLike, atomic, naming
+from contactlib.types.alignment import Alignment
+from contactlib.types.errors import ContactlibError
+from contactlib.types.protein import Protein
+from contactlib.types.structure import Structure
+
+FORMAT_VERSION = 1
+_VERSION_KEY = b"contactlib_format_version"
+
+
+def find_corpus() -> Path | None:
+    """The ``corpus`` folder in ``CONTACTLIB_DATA``, if there is one."""
+    data = os.environ.get("CONTACTLIB_DATA")
+    return Path(data, "corpus") if data and Path(data, "corpus").is_dir() else None
+
+
+def read_corpus(split: str, folder: PathLike | None = None, ids: Iterable[str] | None = None) -> list[Protein]:
+    """The chains of one split, from ``SPLIT.parquet`` or ``SPLIT-*.parquet``.
+
+    Parameters
+    ----------
+    folder
+        By default the corpus in ``CONTACTLIB_DATA``.
+    ids
+        Only these chains.
+    """
+    if (folder := folder or find_corpus()) is None:
+        raise ContactlibError("no corpus: set CONTACTLIB_DATA to the folder that holds it, or run `contactlib corpus`")
+    files = sorted(file for file in Path(folder).glob("*.parquet") if split in (file.stem, file.stem.split("-")[0]))
+    if not files:
+        raise ContactlibError(f"{folder}: the corpus has no split named {split!r}")
+    wanted = None if ids is None else set(ids)
+    return [protein for file in files for protein in read_proteins(file, wanted)]
+
+
+def read_proteins(path: PathLike, ids: set[str] | None = None) -> list[Protein]:
+    """The chains in one Parquet file."""
+    with naming(path):
+        try:
+            with pq.ParquetFile(path) as file:
+                if int((file.schema_arrow.metadata or {}).get(_VERSION_KEY, 1)) > FORMAT_VERSION:
+                    raise ContactlibError("this corpus needs a newer contactlib")
+                rows = (row for batch in file.iter_batches(64) for row in batch.to_pandas().to_dict("records"))
+                return [_protein(row) for row in rows if ids is None or row["id"] in ids]
+        except (pa.ArrowException, KeyError, ValueError) as error:
+            raise ContactlibError("the file is damaged, or is not part of a corpus") from error
+
+
+def write_proteins(path: PathLike, proteins: Iterable[Protein], split: str) -> None:
+    """Write chains as one Parquet file."""
+    rows = [
+        {
+            "id": protein.id,
+            "split": split,
+            "cluster": protein.cluster,
+            "sequence": protein.alignment.query,
+            "first_residue": protein.first_residue,
+            "coordinates": protein.structure.coordinates.astype(np.float32).ravel(),
+            "secondary_structure": protein.secondary_structure,
+            "accessibility": protein.accessibility.astype(np.float32),
+            "cath_class": protein.cath_class,
+            "source": protein.source,
+            "alignment": "\n".join(protein.alignment.rows),
+        }
+        for protein in proteins
+    ]
+    table = pa.Table.from_pylist(rows).replace_schema_metadata({_VERSION_KEY: str(FORMAT_VERSION)})
+    with atomic(path) as temporary:
+        pq.write_table(table, temporary, compression="zstd", compression_level=12, write_statistics=False)
+
+
+def _protein(row: dict[str, Any]) -> Protein:
+    coordinates = np.array(row["coordinates"], np.float32).reshape(len(row["sequence"]), 5, 3)
+    rows = [row["sequence"], *row["alignment"].split()[1:]]
+    return Protein(
+        alignment=Alignment.from_rows(rows, row["id"]),
+        structure=Structure(row["sequence"], coordinates, row["id"]),
+        secondary_structure=row["secondary_structure"],
+        accessibility=np.array(row["accessibility"], np.float32),
+        first_residue=row["first_residue"],
+        cluster=row["cluster"],
+        cath_class=row["cath_class"] if isinstance(row["cath_class"], str) else None,
+        source=row["source"],
+    )

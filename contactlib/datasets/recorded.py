@@ -1,0 +1,32 @@
+"""Results that take too long for a lesson: computed once by ``scripts/record.py``, and kept in the package."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from contactlib.io.locations import RECORDED
+from contactlib.io.predictions import read_prediction
+from contactlib.types.errors import UnavailableError
+from contactlib.types.prediction import Prediction
+
+PROVENANCE = ("command", "seed", "data", "hardware")
+
+
+def recorded(name: str) -> pd.DataFrame:
+    """A recorded table. Its ``attrs`` say which command wrote it, with what seed, data and hardware."""
+    if not (path := RECORDED / f"{name}.csv").exists():
+        raise UnavailableError(f"no result named {name!r} has been recorded")
+    table = pd.read_csv(path)
+    result = table.drop(columns=list(PROVENANCE))
+    result.attrs = {column: table[column].iloc[0] for column in PROVENANCE}
+    return result
+
+
+def recorded_prediction(domain: str, model: str) -> Prediction:
+    """Our map of one of the paper's three case studies, from the corpus's alignment."""
+    return read_prediction(RECORDED / f"{domain}_{model}.npz")
+
+
+def published(name: str) -> pd.DataFrame:
+    """One of the first paper's tables: ``table_1``, ``table_2``, ``table_3`` or ``case_studies`` (Tables 4 to 6)."""
+    return pd.read_csv(RECORDED.with_name("published") / f"{name}.csv")

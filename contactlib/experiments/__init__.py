@@ -1,0 +1,1 @@
+"""Benchmarks, and arms that differ in one thing."""

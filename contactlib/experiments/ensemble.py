@@ -1,0 +1,92 @@
+"""The second paper's experiments: two-fold cross-validation of the ensemble, and what is in its contacts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from contactlib.devices import Device
+from contactlib.genetic.ensemble import Ensemble
+from contactlib.genetic.profile_centres import LabelledChain
+from contactlib.metrics import hits
+from contactlib.types.alphabet import AMINO_ACIDS, N_STATES
+from contactlib.types.geometry import Floats
+from contactlib.types.protein import Protein
+
+TOP = {"2L": 0.5, "L": 1, "L/2": 2, "L/5": 5, "L/10": 10, "L/20": 20}
+SIZES = (1, 5, 10, 15, 20)
+
+
+def two_folds(proteins: Sequence[Protein], n_chains: int = 480, seed: int = 0) -> tuple[list[Protein], list[Protein]]:
+    """Chains from different clusters that have long-range contacts, those of known CATH class first, in two halves."""
+    shuffled = [proteins[k] for k in np.random.default_rng(seed).permutation(len(proteins))]
+    chosen: dict[str, Protein] = {}
+    for protein in sorted(shuffled, key=lambda protein: protein.cath_class is None):
+        if len(chosen) < n_chains and np.triu(protein.structure.contacts("CA"), 24).any():
+            chosen.setdefault(protein.cluster or protein.id, protein)
+    chains = list(chosen.values())
+    return chains[::2], chains[1::2]
+
+
+def score_variants(ensemble: Ensemble, proteins: Sequence[Protein], device: Device = "auto") -> pd.DataFrame:
+    """Accuracy and coverage of chains that the ensemble was not trained on: one row for each chain and variant.
+
+    The variants are each size of ensemble, voting rule and ranking. Size 0 is the control with no evolution.
+    """
+    rows = []
+    for protein in proteins:
+        chain = LabelledChain.of(protein.alignment, protein.structure, device)
+        for size, variant, scores in _variants(ensemble, chain, device):
+            rows.append(
+                {
+                    "classifiers": size,
+                    "voting": variant.voting,
+                    "ranking": variant.ranking,
+                    **score_chain(scores, protein),
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def _variants(ensemble: Ensemble, chain: LabelledChain, device: Device) -> Iterator[tuple[int, Ensemble, Floats]]:
+    evolved, control = (one.measure(chain.windows, device) for one in (ensemble, ensemble.without_evolution()))
+    sizes = sorted({min(size, len(ensemble.chromosomes)) for size in SIZES})
+    for size, voting, ranking in product((0, *sizes), ("majority", "any"), ("distance", "margin")):
+        variant = replace(ensemble, voting=voting, ranking=ranking)
+        yield size, variant, variant.combine(*(values[:size] for values in evolved) if size else control)
+
+
+def score_chain(scores: Floats, protein: Protein) -> dict[str, Any]:
+    """The paper's measures of one map: long range, between CA atoms. ``chance`` is the accuracy of guessing."""
+    right, length = hits(scores, protein.structure, "long", "CA"), int(protein.structure.resolved.sum())
+    row = {
+        "id": protein.id,
+        "cath_class": protein.cath_class,
+        "length": length,
+        "contacts": right.sum(),
+        "chance": right.mean(),
+    }
+    for top, k in TOP.items():
+        count = max(int(length / k), 1)
+        row |= {
+            f"accuracy {top}": right[:count].sum() / count,
+            f"coverage {top}": right[:count].sum() / max(right.sum(), 1),
+        }
+    return row
+
+
+def composition(proteins: Sequence[Protein]) -> pd.DataFrame:
+    """Each amino acid's share of long-range contacts, and the log2 of that over its share of non-contacts."""
+    counts = np.zeros((2, N_STATES))
+    for protein in proteins:
+        for label, pairs in enumerate(LabelledChain.of(protein.alignment.subsample(1), protein.structure).pairs):
+            counts[label] += np.bincount(protein.alignment.codes[0][pairs].ravel(), minlength=N_STATES)
+    apart, touching = counts[:, :20] / counts[:, :20].sum(1, keepdims=True)
+    return pd.DataFrame(
+        {"amino acid": list(AMINO_ACIDS), "composition": touching, "propensity": np.log2(touching / apart)}
+    )

@@ -1,0 +1,1 @@
+"""Meff, and all else that is computed from an alignment."""

@@ -1,1 +1,0 @@
-"""Readers, writers, downloads and the corpus. No torch."""

@@ -1,0 +1,1 @@
+"""The genetic-algorithm ensemble."""

@@ -1,0 +1,65 @@
+"""Iterative profile search with HMMER, through pyhmmer, over a database that is streamed from disk."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from pyhmmer.easel import Alphabet, DigitalSequenceBlock, TextSequence
+from pyhmmer.plan7 import HMM, Background, Builder, Pipeline, TopHits, Trace
+
+from contactlib.io.databases import sequence_blocks
+from contactlib.io.text import PathLike
+from contactlib.types.alignment import Alignment
+from contactlib.types.alphabet import refuse_nucleotides
+
+AMINO = Alphabet.amino()
+_LONGEST = 100_000  # residues: HMMER takes no longer target
+
+
+def jackhmmer(sequence: str, database: PathLike, evalue: float, iterations: int) -> Alignment:
+    """Search, build a profile from the hits, and search again, until no new sequence is found."""
+    query = TextSequence(name="query", sequence=sequence).digitize(AMINO)
+    builder, background = Builder(AMINO, architecture="hand"), Background(AMINO)  # hand: keep the query's columns
+    profile = builder.build(query, background)[0]
+    found: set[str] = set()
+    for _ in range(iterations):
+        first, *others = _search_blocks(profile, database, evalue)
+        hits = first.merge(*others)
+        msa: Any = hits.to_msa(AMINO, [query], [Trace.from_sequence(query)], all_consensus_cols=True)
+        names = {hit.name for hit in hits.included}
+        if names <= found:
+            break
+        found, msa.name = names, "query"
+        profile = builder.build_msa(msa.digitize(AMINO), background)[0]
+    insertions = str.maketrans("", "", ".abcdefghijklmnopqrstuvwxyz")
+    return Alignment.from_rows([sequence, *(row.translate(insertions) for row in list(msa.alignment)[1:])])
+
+
+def digitize(sequences: Iterable[str], first: int = 0) -> DigitalSequenceBlock[Any]:
+    """Sequences as HMMER takes them, each named by its number."""
+    named = (TextSequence(name=str(k), sequence=sequence[:_LONGEST]) for k, sequence in enumerate(sequences, first))
+    return DigitalSequenceBlock(AMINO, (sequence.digitize(AMINO) for sequence in named))
+
+
+def _search_blocks(profile: HMM, database: PathLike, evalue: float) -> Iterator[TopHits[Any]]:
+    """One block a thread, with few enough in hand that memory does not grow with the database."""
+
+    def search(block: DigitalSequenceBlock[Any]) -> TopHits[Any]:
+        pipeline = Pipeline(AMINO, E=max(10, evalue), domE=max(10, evalue), incE=evalue, incdomE=evalue)
+        return pipeline.search_hmm(profile, block)
+
+    n_threads, count = min(os.cpu_count() or 1, 8), 0
+    pending: deque[Future[TopHits[Any]]] = deque()
+    with ThreadPoolExecutor(n_threads) as pool:
+        for sequences in sequence_blocks(database):
+            if not count:
+                refuse_nucleotides("".join(sequences[:100]))
+            pending.append(pool.submit(search, digitize(sequences, count)))
+            count += len(sequences)
+            if len(pending) > n_threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)

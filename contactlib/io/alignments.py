@@ -1,0 +1,221 @@
+"""Read alignments: A3M, A2M, aligned FASTA, Stockholm, Clustal and PSICOV. The content tells which."""
+
+from __future__ import annotations
+
+import re
+import string
+from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactlib.io.text import PathLike, naming, one_line, read_text, stem, write_text
+from contactlib.types.alignment import Alignment
+from contactlib.types.alphabet import CODES, clean_sequence, refuse_nucleotides
+from contactlib.types.errors import ContactlibError
+from contactlib.types.limits import MAX_ROWS, check_length
+
+Records = tuple[list[str], list[str]]  # headers, and rows as they are written
+
+_ANNOTATION = re.compile(r"(ss_(pred|conf|dssp)|sa_dssp|aa_(pred|dssp)|(\S*_)?consensus)(\s|$)", re.IGNORECASE)
+_CLUSTAL = re.compile(r"\s*(CLUSTAL|(MUSCLE|PROBCONS|MSAPROBS|Kalign)\b).*\n", re.IGNORECASE)
+_IGNORED = b" \t\n*"
+_INSERTED = string.ascii_lowercase.encode() + b"."
+_INVALID, _END = 255, 254
+_TABLE = bytearray([_INVALID]) * 256
+for _letter in string.ascii_letters + "-.":
+    _TABLE[ord(_letter)] = CODES[ord(_letter.upper())]
+_TABLE[0] = _END
+
+
+def read_alignment(path: PathLike, query: str | None = None) -> Alignment:
+    """Read an alignment, keeping the columns in which the query has a residue.
+
+    A PSICOV file has no insertions, so all its columns are kept, and a gap in its first row becomes an X.
+
+    Parameters
+    ----------
+    query
+        The name of the query's row. By default it is the first.
+    """
+    text = read_text(path)
+    with naming(path):
+        return parse_alignment(text, stem(path), query)
+
+
+def parse_alignment(text: str, name: str = "query", query: str | None = None) -> Alignment:
+    """`read_alignment` for text."""
+    headers, rows = _records(text)
+    if not rows:
+        raise ContactlibError("there are no sequences")
+    first = 0 if query is None else _find(headers, query)
+    if ":" in rows[first]:
+        raise ContactlibError("the query is a complex of several chains: give the alignment of one chain")
+    repeats = {
+        k for k, header in enumerate(headers) if header == headers[first] and _bare(rows[k]) == _bare(rows[first])
+    }
+    if repeats != {0}:
+        order = [first, *(k for k in range(len(rows)) if k not in repeats)]
+        headers, rows = [headers[k] for k in order], [rows[k] for k in order]
+    sequence = re.sub("[^A-Z]", "", rows[0].upper())
+    if not sequence:
+        raise ContactlibError(f"the query, {_describe(headers, 0)}, has no residues")
+    check_length(len(sequence))
+    codes = _query_columns(headers, rows)
+    refuse_nucleotides(sequence)
+    return Alignment(sequence, codes, name)
+
+
+def read_sequence(source: PathLike) -> str:
+    """A sequence given as text, or as the query of a FASTA or alignment file."""
+    return read_alignment(source).query if names_a_file(source) else clean_sequence(str(source))
+
+
+def names_a_file(source: PathLike) -> bool:
+    """Whether a user's text is a path, rather than a sequence."""
+    if not isinstance(source, str):
+        return True
+    if "\n" in source or source.lstrip().startswith(">"):
+        return False
+    return bool(re.search(r"[./\\_]", source)) or (0 < len(source) < 200 and Path(source).exists())
+
+
+def write_alignment(alignment: Alignment, path: PathLike) -> None:
+    """Write aligned FASTA, which is also A3M with no insertions."""
+    names = [one_line(alignment.name), *(f"row_{k}" for k in range(2, len(alignment) + 1))]
+    write_text(path, "".join(f">{name}\n{row}\n" for name, row in zip(names, alignment.rows, strict=True)))
+
+
+def _records(text: str) -> Records:
+    if re.match(r"\s*# *STOCKHOLM", text):
+        return _stockholm(text)
+    if re.match(r"\s*#\d+(,\d+)+\s", text):
+        raise ContactlibError("line 1 marks a ColabFold complex: give the alignment of one chain")
+    if header := _CLUSTAL.match(text):
+        return _blocks(re.sub(r"(?m)^[ \t*:.]+$|[ \t]+\d+[ \t]*$", "", text[header.end() :]))
+    start = re.search(r"(?m)^[ \t]*([^#;\s])", text)
+    if start is None:
+        return [], []
+    return _fasta(text, start.end()) if start[1] == ">" else _psicov(text[start.start() :])
+
+
+def _check_depth(n_rows: int) -> None:
+    if n_rows > MAX_ROWS:
+        raise ContactlibError(f"{n_rows:,} rows is past the limit of {MAX_ROWS:,}: filter the alignment first")
+
+
+def _fasta(text: str, start: int) -> Records:
+    records = text[start:].split("\n>", MAX_ROWS)
+    _check_depth(len(records) + records[-1].count("\n>"))
+    headers, rows = [], []
+    for record in records:
+        header, _, row = record.partition("\n")
+        headers.append(header)
+        rows.append(row)
+    names = "\n".join(headers).lower()
+    if any(mark in names for mark in ("_pred", "_conf", "_dssp", "consensus")):
+        keep = [k for k, header in enumerate(headers) if not _ANNOTATION.match(header)]
+        return [headers[k] for k in keep], [rows[k] for k in keep]
+    return headers, rows
+
+
+def _psicov(text: str) -> Records:
+    _check_depth(text.count("\n"))
+    rows = [line.strip().upper() for line in text.split("\n") if line.strip()]
+    if not re.fullmatch(r"[A-Z.*-]+" if len(rows) > 1 else r"[A-Z* ]+", rows[0]):
+        raise ContactlibError(f"this is not an alignment in a known format: it starts with {one_line(rows[0], 30)!r}")
+    rows[0] = re.sub(r"[-.]", "X", rows[0])
+    return [f"row {k + 1}" for k in range(len(rows))], rows
+
+
+def _stockholm(text: str) -> Records:
+    body, *rest = re.split(r"(?m)^//[ \t]*$", text, maxsplit=1)
+    if not rest:
+        raise ContactlibError("the file is cut off: Stockholm ends with a line of //")
+    if "# STOCKHOLM" in rest[0]:
+        raise ContactlibError("the file holds several alignments: give one")
+    return _blocks(re.sub(r"(?m)^#.*\n", "", body))
+
+
+def _blocks(text: str) -> Records:
+    """Lines of a name and a piece of its row. Rows are told apart by their place, since names may repeat."""
+    lines = [line.rsplit(None, 1) for line in text.strip().split("\n")]
+    first_block = sum(1 for _ in takewhile(bool, lines))
+    lines = [line for line in lines if line]
+    if broken := next((line for line in lines if len(line) == 1), None):
+        raise ContactlibError(f"the line {one_line(broken[0], 30)!r} needs a name and a sequence: is the file cut off?")
+    names = [line[0] for line in lines]
+    depth = next((k for k in range(max(first_block, len(set(names))), len(names)) if names[k] == names[0]), len(names))
+    _check_depth(depth)
+    if any(name != names[k % depth] for k, name in enumerate(names)):
+        raise ContactlibError("the blocks do not list the same names in the same order")
+    return names[:depth], ["".join(line[1] for line in lines[k::depth]) for k in range(depth)]
+
+
+def _find(headers: Sequence[str], query: str) -> int:
+    """The first row with this header, else with this name, else with this name less its /start-end."""
+    names = [(header.split() or [""])[0] for header in headers]
+    for candidates in ([header.strip() for header in headers], names, [name.split("/")[0] for name in names]):
+        if query in candidates:
+            return candidates.index(query)
+    raise ContactlibError(f"no row is named {query!r}; the first is {one_line(names[0])!r}")
+
+
+def _bare(row: str) -> bytes:
+    return row.encode().translate(None, _IGNORED)
+
+
+def _query_columns(headers: Sequence[str], rows: Sequence[str]) -> NDArray[np.uint8]:
+    """(N, L) the columns in which row 0 has a residue."""
+    query = _bare(rows[0])
+    joined = "\0".join([*rows, ""]).encode()
+    # Rows of one length are FASTA or A2M, whatever their case. Others are A3M: of one length without insertions.
+    padded = all(len(_bare(row)) == len(query) for row in rows)
+    columns = query if padded else query.translate(None, _INSERTED)
+    flat = np.frombuffer(joined.translate(_TABLE, _IGNORED if padded else _IGNORED + _INSERTED), np.uint8)
+    width = len(columns) + 1
+    if (
+        not columns
+        or len(flat) != width * len(rows)
+        or (flat[width - 1 :: width] != _END).any()
+        or flat.max() == _INVALID
+    ):
+        raise _diagnose(headers, rows)
+    codes = flat.reshape(-1, width)[:, :-1]
+    if not padded and re.search(b"[a-z]", query):
+        return _with_insertions([_bare(row) for row in rows])
+    return codes.copy() if columns.isalpha() else codes.compress([chr(byte).isalpha() for byte in columns], axis=1)
+
+
+def _with_insertions(rows: Sequence[bytes]) -> NDArray[np.uint8]:
+    """A3M whose query has insertions: each row's own insertion at that place fills those columns from the left."""
+    pieces = [re.split(b"([A-Z-])", row.replace(b".", b"")) for row in rows]
+    widths = [0 if piece == b"-" else len(piece) for piece in pieces[0]]
+    fitted = b"".join(
+        piece[:width].ljust(width, b"-") for row in pieces for piece, width in zip(row, widths, strict=True)
+    )
+    return np.frombuffer(fitted.translate(_TABLE), np.uint8).reshape(len(rows), -1).copy()
+
+
+def _diagnose(headers: Sequence[str], rows: Sequence[str]) -> ContactlibError:
+    for k, row in enumerate(rows):
+        if bad := re.search(r"[^A-Za-z.* \t\n-]", row):
+            return ContactlibError(f"{_describe(headers, k)} holds {bad[0]!r}, which is not an amino acid or a gap")
+    bare = [_bare(row) for row in rows]
+    a3m = not bare[0].islower() and any(re.search(b"[a-z]", row) and re.search(b"[A-Z]", row) for row in bare)
+    widths = [len(row.translate(None, _INSERTED) if a3m else row) for row in bare]
+    k = next(k for k, width in enumerate(widths) if width != widths[0])
+    found = f"{_describe(headers, k)} has {widths[k]} columns and the query {widths[0]}"
+    cut = k == len(rows) - 1 and widths[k] < widths[0]
+    if not a3m and all(row.isalpha() for row in bare) and not (cut and k > 1):
+        return ContactlibError(
+            f"{found}, so these sequences are not aligned: align them with `contactlib search QUERY --database FILE`, "
+            "or with MAFFT or Clustal Omega"
+        )
+    return ContactlibError(f"{found}: {'the file is cut off' if cut else 'the rows are of unequal length'}")
+
+
+def _describe(headers: Sequence[str], k: int) -> str:
+    return f"row {k + 1}" if headers[k] == f"row {k + 1}" else f"row {k + 1} ({one_line(headers[k], 30)})"

@@ -1,1 +1,0 @@
-"""Each method of the papers, once."""

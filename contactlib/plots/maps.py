@@ -1,0 +1,124 @@
+"""Pictures of contact maps and structures. Each takes ``ax=None`` and returns the axes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+
+from contactlib.metrics import matching
+from contactlib.types.geometry import Floats
+from contactlib.types.prediction import MIN_SEPARATION, Prediction, ranked_pairs
+from contactlib.types.structure import Structure
+
+# From seaborn's colour-blind palette, spelt out because importing seaborn takes longer than a prediction's figure.
+BLUE, ORANGE, GREEN, RED, GREY = "#0173b2", "#de8f05", "#029e73", "#d55e00", "#c8c8c8"
+
+
+def use_theme() -> None:
+    """The course's look, on a white ground so that figures read in a dark JupyterLab too."""
+    import seaborn
+
+    style = {"figure.facecolor": "white", "figure.dpi": 80, "figure.constrained_layout.use": True}
+    seaborn.set_theme(context="notebook", style="ticks", palette="colorblind", rc=style)
+
+
+def new_axes(ax: Axes | None, size: tuple[float, float] = (5.5, 5.8)) -> Axes:
+    """The given axes, or those of a new figure."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=size, layout="constrained").add_subplot()
+
+
+def plain(name: str) -> str:
+    """A user's name as matplotlib should show it: as text, not as mathematics."""
+    return name.replace("$", r"\$")
+
+
+def plot_map(values: Floats, title: str = "", label: str = "", ax: Axes | None = None, **image: Any) -> Axes:
+    """Any (L, L) matrix, with residues counted from 1. A ``label`` adds a colour bar; the rest goes to ``imshow``."""
+    ax = new_axes(ax)
+    edges = (0.5, len(values) + 0.5)
+    shown = ax.imshow(
+        values, **{"cmap": "Blues", "interpolation": "nearest", **image}, origin="lower", extent=edges * 2
+    )
+    ax.set(xlabel="Residue", ylabel="Residue", title=plain(title))
+    ax.locator_params(integer=True, nbins=7)
+    if label:
+        ax.figure.colorbar(shown, ax=ax, label=label, shrink=0.7)
+    return ax
+
+
+def plot_contacts(
+    prediction: Prediction | Floats,
+    native: Structure | None = None,
+    other: Prediction | Floats | None = None,
+    k: float = 1,
+    min_separation: int = MIN_SEPARATION,
+    atom: str = "CB",
+    ax: Axes | None = None,
+) -> Axes:
+    """The paper's figure: native contacts in grey, and the top L/k predicted ones, right or wrong, over them.
+
+    Without a native, the scores are shaded above the diagonal and the top L/k are marked below it.
+
+    Parameters
+    ----------
+    other
+        A second method, drawn in the lower right triangle.
+    """
+    ax = new_axes(ax)
+    upper = _as_prediction(prediction, native)
+    lower = upper if other is None else _as_prediction(other, native)
+    among = np.ones(len(upper), bool) if native is None else native.resolved
+    size = np.clip((ax.bbox.width * 72 / ax.figure.dpi / len(upper)) ** 2 * 1.6, 7, 45)
+    if native is not None:
+        contacts = native.contacts(atom)
+        plot_map(contacts.astype(float), ax=ax, cmap=ListedColormap(["white", GREY]), vmin=0, vmax=1)
+        ax.scatter([], [], 30, GREY, marker="s", label="native")
+    elif upper.probabilities is not None:
+        plot_map(np.tril(upper.probabilities, -1), label="Probability of contact", ax=ax, vmin=0, vmax=1)
+    else:
+        plot_map(
+            np.tril(upper.scores - np.median(upper.scores), -min_separation),
+            label="Score above the median",
+            ax=ax,
+            vmin=0,
+        )
+    for method, below in ((upper, False), (lower, True))[native is None :]:
+        i, j = (index[: int(among.sum() / k)] for index in ranked_pairs(method.ranking, min_separation, among=among))
+        listed = np.isfinite(method.ranking[i, j])
+        if native is None:
+            kinds = [("predicted", listed, BLUE, "o")]
+        else:
+            kinds = [("right", listed & contacts[i, j], BLUE, "o"), ("wrong", listed & ~contacts[i, j], RED, "X")]
+        x, y = (j + 1, i + 1) if below else (i + 1, j + 1)
+        for label, chosen, colour, marker in kinds:
+            ax.scatter(
+                x[chosen],
+                y[chosen],
+                size * (1.6 if marker == "X" else 1),
+                colour,
+                marker=marker,
+                linewidths=0,
+                label=label if below else None,
+            )
+    legend = ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=3, frameon=False, handletextpad=0.1)
+    for handle in legend.legend_handles:
+        handle.set_sizes([40])  # type: ignore[union-attr]
+    top = "L" if k == 1 else f"L/{k:g}" if k > 1 else f"{1 / k:g}L"
+    title = f"{upper.name}: top {top}, {min_separation} or more apart"
+    if other is not None:
+        title += f"\nupper left {upper.model or 'first'}, lower right {lower.model or 'second'}"
+    ax.set_title(plain(title))
+    return ax
+
+
+def _as_prediction(scores: Prediction | Floats, native: Structure | None) -> Prediction:
+    if native is not None:
+        return matching(scores, native)
+    return scores if isinstance(scores, Prediction) else Prediction("X" * len(scores), scores)

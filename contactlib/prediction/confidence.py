@@ -1,0 +1,58 @@
+"""How far to trust a prediction, and what would help."""
+
+from __future__ import annotations
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+
+from contactlib.features.meff import meff, thin
+from contactlib.io.locations import RECORDED
+from contactlib.prediction.checkpoints import MODELS
+from contactlib.types.alignment import Alignment
+from contactlib.types.prediction import Prediction
+
+DOUBTFUL = 0.4  # long-range top L precision
+SHALLOW = 100  # Meff
+
+
+def expected_precision(prediction: Prediction, depth: float | None = None) -> float | None:
+    """The long-range top L precision to expect, or None where nothing is known.
+
+    It is the mean of the top L probabilities. For a packaged method that only ranks, it is that method's recorded
+    precision on the validation chains of about this Meff (``depth``).
+    """
+    if prediction.probabilities is not None:
+        return float(prediction.probabilities[prediction.top(len(prediction), 24)].sum() / len(prediction))
+    with (RECORDED / "precision_by_meff.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["model"] == prediction.model]
+    if not rows or depth is None:
+        return None
+    depths, values = ([float(row[column]) for row in rows] for column in ("meff", "long L"))
+    return float(np.interp(np.log(depth), np.log(depths), values))
+
+
+def with_confidence(prediction: Prediction, alignment: Alignment) -> Prediction:
+    """Fill in ``expected_precision`` and ``advice``."""
+    expected = expected_precision(prediction)
+    if expected is not None and expected >= DOUBTFUL:
+        return replace(prediction, expected_precision=expected)
+    depth = meff(thin(alignment))
+    if (expected := expected_precision(prediction, depth)) is not None and expected >= DOUBTFUL:
+        return replace(prediction, expected_precision=expected)
+    help_with = [
+        (
+            depth < SHALLOW,
+            f"a deeper alignment (Meff is {depth:.0f}), from a larger database, E-value 1 or the ColabFold server",
+        ),
+        (prediction.model in ("shallow", "couplings", "mi", "ga"), "the raptorx model"),
+        (prediction.model in MODELS and prediction.model != "esm", "the esm model, which needs fewer homologues"),
+        (len(prediction) > 250, "predicting each domain alone"),
+    ]
+    remedies = "; ".join(remedy for applies, remedy in help_with if applies)
+    advice = "Low confidence" + (
+        "" if expected is None else f": expect about {expected:.0%} of the top L long-range pairs to be right"
+    )
+    advice += f". What would help: {remedies}." if remedies else ". The chain may have few long-range contacts."
+    return replace(prediction, expected_precision=expected, advice=advice)

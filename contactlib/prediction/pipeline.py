@@ -1,0 +1,96 @@
+"""From alignments to a prediction: pick the model, average, merge domains, and say how far to trust the result."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Sequence
+
+from contactlib.devices import Device
+from contactlib.io.alignments import names_a_file, read_alignment
+from contactlib.io.text import PathLike, one_line
+from contactlib.prediction.averaging import average, check_one_query
+from contactlib.prediction.confidence import with_confidence
+from contactlib.prediction.domains import merge_domain, parse_domains
+from contactlib.prediction.models import Model, Predictor, predictor
+from contactlib.types.alignment import Alignment
+from contactlib.types.errors import ContactlibError
+from contactlib.types.prediction import Prediction
+
+Source = Alignment | PathLike
+
+
+def predict(
+    alignment: Source | Sequence[Source],
+    model: Model = "raptorx",
+    device: Device = "auto",
+    domains: Sequence[str] = (),
+    advise: bool = True,
+) -> Prediction:
+    """Predict contacts. Where they are unlikely to be right, a warning is logged with what would help.
+
+    Parameters
+    ----------
+    alignment
+        An `Alignment`, a file's path or a bare sequence. The predictions from a list of them are averaged.
+    model
+        ``raptorx``, ``esm``, ``esm-small``, ``shallow``, ``couplings``, ``mi`` or ``ga``; a checkpoint's path; or the
+        result of `train`. The two that read ESM-2 download it on first use, and run it on this machine.
+    domains
+        Ranges such as ``["24-113,299-622", "114-298"]``. Each domain is also predicted alone, from its own columns,
+        and that map replaces its part of the whole chain's.
+    advise
+        Whether to log that warning. It is in the prediction's ``advice`` either way.
+    """
+    return predict_with(predictor(model, device), as_alignments(alignment), domains, advise=advise)
+
+
+def predict_domains(
+    sequence: str,
+    domains: Sequence[str],
+    find: Callable[[str], Alignment | Sequence[Alignment]],
+    model: Model = "raptorx",
+    device: Device = "auto",
+) -> Prediction:
+    """Search and predict for the whole chain and for each domain alone, and merge the maps.
+
+    Parameters
+    ----------
+    find
+        From a sequence to its alignments, such as ``lambda part: cl.search_all(part, ["uniref50.fasta"])``.
+    """
+    query, run = Alignment.from_sequence(sequence).query, predictor(model, device)
+    parse_domains(domains, len(query))  # refuse a bad range before the first search
+    return predict_with(run, as_alignments(find(query)), domains, find)
+
+
+def predict_with(
+    run: Predictor,
+    alignments: Sequence[Alignment],
+    domains: Sequence[str] = (),
+    find: Callable[[str], Alignment | Sequence[Alignment]] | None = None,
+    advise: bool = True,
+) -> Prediction:
+    """`predict` with a model that is already loaded."""
+    check_one_query([(alignment.name, alignment.query) for alignment in alignments])
+    ranges = parse_domains(domains, alignments[0].length)
+    prediction = average([run(alignment) for alignment in alignments])
+    for residues in ranges:
+        parts = [alignment.take_columns(residues) for alignment in alignments]
+        if find is not None:
+            parts = as_alignments(find(parts[0].query))
+        prediction = merge_domain(prediction, average([run(part) for part in parts]), residues)
+    prediction = with_confidence(prediction, max(alignments, key=len))
+    if advise and prediction.advice:
+        logging.getLogger("contactlib").warning("%s: %s", one_line(prediction.name), prediction.advice)
+    return prediction
+
+
+def as_alignments(sources: Source | Sequence[Source]) -> list[Alignment]:
+    """Whatever `predict` accepts, as a list."""
+    if isinstance(sources, Alignment):
+        return [sources]
+    if isinstance(sources, str) or not isinstance(sources, Sequence):
+        return [read_alignment(sources) if names_a_file(sources) else Alignment.from_sequence(str(sources))]
+    if not sources:
+        raise ContactlibError("there is no alignment to predict from")
+    return [alignment for source in sources for alignment in as_alignments(source)]

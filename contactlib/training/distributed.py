@@ -1,0 +1,61 @@
+"""Sharing work between the processes that ``torchrun`` starts. With one process, all of this does nothing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+import torch
+import torch.distributed as dist
+
+from contactlib.devices import Device, pick_device
+
+T = TypeVar("T")
+
+
+def rank() -> int:
+    """This process's number."""
+    return int(os.environ.get("RANK", 0))
+
+
+def world_size() -> int:
+    """How many processes there are."""
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+def my_share(items: Sequence[T]) -> Sequence[T]:
+    """The items that fall to this process: dealt out there and back, which evens the load of a sorted list."""
+    turn = 2 * world_size()
+    return [item for k, item in enumerate(items) if rank() in (k % turn, turn - 1 - k % turn)]
+
+
+def my_device(device: Device) -> torch.device:
+    """Each process on a machine takes a GPU of its own."""
+    chosen = pick_device(device)
+    if chosen.type == "cuda" and "LOCAL_RANK" in os.environ:
+        return torch.device("cuda", int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
+    return chosen
+
+
+@contextmanager
+def process_group(device: torch.device) -> Iterator[None]:
+    """Connect the processes for the length of the block."""
+    if world_size() == 1 or dist.is_initialized():
+        yield
+        return
+    dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield
+        dist.barrier()  # nobody leaves while another is still saving or reducing
+    finally:
+        dist.destroy_process_group()
+
+
+def add_up(values: Sequence[float], device: torch.device) -> list[float]:
+    """Each value, summed over the processes."""
+    totals = torch.tensor(values, device=device)
+    if world_size() > 1:
+        dist.all_reduce(totals)
+    return totals.tolist()

@@ -1,0 +1,127 @@
+"""Named ways to train: an architecture and a schedule."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from contactlib.features.inputs import PAPER_FEATURES
+from contactlib.features.language_models import ESM_LARGE, ESM_SMALL
+from contactlib.network.architecture import Architecture, check_types
+from contactlib.types.errors import ContactlibError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides what a training run produces, but for its data.
+
+    Attributes
+    ----------
+    epochs
+        Passes over the training proteins. A fraction is allowed.
+    batch_size
+        Proteins a step, over all processes together.
+    crop, final_crop
+        The most residues that the 2D network sees at once. It grows from the one to the other in the last third.
+    max_length
+        A longer training chain is cut to its middle before its features are computed, whose cost grows as L squared.
+    optimizer
+        ``muon`` (with AdamW for all but the hidden convolutions), ``adamw`` or ``sgd`` (with momentum).
+    learning_rate
+        Reached after a short warm-up; it falls in a straight line to 0 over the last 60% of the steps.
+    weight_decay
+        With ``sgd`` the factor of the paper's L2 penalty; otherwise decoupled decay.
+    query_only, language_dropout
+        The shares of examples that are shown without their homologues, and without the language model's reading.
+        No example loses both.
+    subsampled
+        The share of examples that are shown one of two `shallower` alignments, whose features are kept too.
+    dropout
+        The share of the 1D network's hidden values, and of a language model's embedding, that a step zeroes.
+    """
+
+    architecture: Architecture = field(default_factory=Architecture)
+    epochs: float = 4
+    batch_size: int = 4
+    crop: int = 104
+    final_crop: int = 192
+    max_length: int = 256
+    optimizer: str = "muon"
+    learning_rate: float = 0.0025
+    weight_decay: float = 0.07
+    seed: int = 0
+    query_only: float = 0.0
+    language_dropout: float = 0.0
+    subsampled: float = 0.0
+    dropout: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_types(self)
+        if self.optimizer not in ("muon", "adamw", "sgd"):
+            raise ContactlibError("optimizer must be muon, adamw or sgd")
+        if self.seed < 0 or self.weight_decay < 0:
+            raise ContactlibError("seed and weight_decay must not be negative")
+        if min(self.query_only, self.language_dropout, 1 - self.query_only - self.language_dropout) < 0:
+            raise ContactlibError("query_only and language_dropout must be shares that add up to at most 1")
+        if not (0 <= self.subsampled <= 1 and 0 <= self.dropout < 1):
+            raise ContactlibError("subsampled must be from 0 to 1, and dropout from 0 to less than 1")
+        for name in ("epochs", "batch_size", "crop", "final_crop", "max_length", "learning_rate"):
+            if not getattr(self, name) > 0:
+                raise ContactlibError(f"{name} must be positive")
+
+    def changed(self, **settings: Any) -> Recipe:
+        """A copy with other values for any of its own settings or its architecture's."""
+        own, shape = ({item.name for item in fields(kind)} for kind in (Recipe, Architecture))
+        if unknown := set(settings) - own - shape:
+            raise ContactlibError(f"unknown setting {min(unknown)!r}: choose from {', '.join(sorted(own | shape))}")
+        recipe = replace(self, **{name: value for name, value in settings.items() if name in own})
+        changes = {name: value for name, value in settings.items() if name in shape}
+        return replace(recipe, architecture=replace(recipe.architecture, **changes))
+
+
+_PLAIN = Architecture(coarse_layers=0, triangle_heads=0, dilations=(1,), distance_edges=(8.0,), geometry=False)
+
+_FURTHER = Recipe(learning_rate=0.001, query_only=0.2, language_dropout=0.1)  # for a start from raptorx
+
+RECIPES = {
+    "raptorx": Recipe(),
+    "esm": _FURTHER.changed(language_model=ESM_LARGE),
+    "esm-small": _FURTHER.changed(language_model=ESM_SMALL),
+    "quick": Recipe(
+        Architecture(layers_1d=2, width_1d=32, layers=2, width=16, coarse_layers=8, coarse_width=32, triangle_heads=8),
+        epochs=4,
+        batch_size=2,
+        crop=64,
+        final_crop=64,
+        learning_rate=0.003,
+    ),
+    "shallow": Recipe(
+        replace(_PLAIN, kind="shallow", layers_1d=0, window_1d=9, width=56),
+        epochs=1,
+        crop=96,
+        final_crop=96,
+        optimizer="adamw",
+        learning_rate=0.005,
+    ),
+    "patch": Recipe(replace(_PLAIN, kind="patch", layers=20, width=32), epochs=1, batch_size=8),
+    "paper": Recipe(
+        replace(_PLAIN, features=PAPER_FEATURES, width_1d=50, window_1d=17, layers=60, width=60, normalisation="batch"),
+        epochs=20,
+        batch_size=4,
+        crop=300,
+        final_crop=300,
+        max_length=700,
+        optimizer="sgd",
+        learning_rate=0.03,
+        weight_decay=1e-4,
+    ),
+}
+
+
+def get_recipe(recipe: str | Recipe) -> Recipe:
+    """One of `RECIPES` by name."""
+    if isinstance(recipe, Recipe):
+        return recipe
+    if recipe not in RECIPES:
+        raise ContactlibError(f"unknown recipe {recipe!r}: choose from {', '.join(RECIPES)}")
+    return RECIPES[recipe]

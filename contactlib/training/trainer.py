@@ -1,0 +1,150 @@
+"""One network with its optimisers: a step of training, and the state that resumes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.parallel import DistributedDataParallel
+
+from contactlib.devices import fast_dtype, seeded
+from contactlib.features.inputs import Features
+from contactlib.features.subsampling import shallower
+from contactlib.network.baselines import PATCH, choose_centres
+from contactlib.network.extended import ContactNetwork, Inputs
+from contactlib.network.inference import make_inputs
+from contactlib.network.likelihood import UNKNOWN, Labels, make_labels, negative_log_likelihood
+from contactlib.prediction.feature_cache import FeatureCache
+from contactlib.training.distributed import my_share, world_size
+from contactlib.training.minibatches import Crop, collate
+from contactlib.training.muon import Muon
+from contactlib.training.recipes import Recipe
+from contactlib.types.alignment import Alignment
+
+RESIDUE_WEIGHT = 0.05  # of the per-residue predictions in the loss, beside the pairs'
+SAMPLES = 2  # shallower alignments of each protein: the features of each cost about as much as a pass over it
+
+
+class Trainer:
+    """Takes steps down the negative log-likelihood."""
+
+    def __init__(self, network: ContactNetwork, recipe: Recipe, features: FeatureCache, device: torch.device) -> None:
+        self.network, self.recipe, self.features, self.device = network.to(device), recipe, features, device
+        for module in network.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = recipe.dropout
+        self.shared = DistributedDataParallel(network) if world_size() > 1 else None
+        self.optimizers = _optimizers(network, recipe)
+        self.dtype = fast_dtype(device)
+        self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
+
+    def step(self, crops: Sequence[Crop], progress: float) -> float:
+        """Learn from one minibatch, ``progress`` of the way through. Returns this process's part of the loss."""
+        a = self.recipe.architecture
+        n_pairs, n_residues = (sum(len(positions) ** power for _, positions in crops) for power in (2, 1))
+        examples = {
+            k: (make_inputs(self._shown(protein.alignment, progress, k), positions), make_labels(protein, positions, a))
+            for k, (protein, positions) in my_share(list(enumerate(crops)))
+        }
+        # A CPU gains nothing from a padded batch, so unless they share statistics it takes the proteins in turn.
+        together = self.device.type != "cpu" or a.normalisation == "batch"
+        groups = [list(examples)] if together else [[k] for k in examples]
+        self.network.train().zero_grad()
+        total = 0.0
+        for group in groups:
+            inputs, labels = collate([examples[k] for k in group], self.device)
+            seed = int(self._random(progress, group[0]).integers(2**62))  # of the dropout
+            with self.shared.no_sync() if self.shared and group is not groups[-1] else nullcontext():
+                mixed = torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
+                with seeded(seed, self.device), mixed:
+                    pairs, residues = self._likelihood(inputs, labels, progress)
+                loss = pairs / n_pairs + RESIDUE_WEIGHT * residues / n_residues
+                self.scaler.scale(loss * world_size()).backward()  # the processes' gradients are averaged
+            total += loss.item()
+        self._update(self.recipe.learning_rate * float(np.interp(progress, [0, 0.02, 0.4, 1], [0.05, 1, 1, 0])))
+        return total
+
+    def _random(self, progress: float, k: int) -> np.random.Generator:
+        """Chance for a step's kth example, which is the same after resuming and in whichever process."""
+        return np.random.default_rng([self.recipe.seed, int(progress * 2**30), k])
+
+    def _shown(self, alignment: Alignment, progress: float, k: int) -> Features:
+        """The features of a step's kth example, less what the recipe withholds so that no input is relied on."""
+        draw, sample = self._random(progress, k).random(2)
+        if draw < self.recipe.query_only:
+            features = self.features[alignment.subsample(1)]
+        elif sample < self.recipe.subsampled:
+            features = self.features[shallower(alignment, int(SAMPLES * sample / self.recipe.subsampled))]
+        else:
+            features = self.features[alignment]
+        if self.network.language is None:
+            return features
+        reading = self.features.reading(self.network.language.reduction, alignment.query)
+        if 1 - draw < self.recipe.language_dropout:
+            reading = Features(np.zeros_like(reading.sequential), np.zeros_like(reading.pairwise))
+        return features + reading
+
+    def _likelihood(self, inputs: Inputs, labels: Labels, progress: float) -> tuple[Tensor, Tensor]:
+        network, a = self.shared or self.network, self.recipe.architecture
+        if a.kind != "patch":
+            return negative_log_likelihood(network(inputs), labels, a.contact_bins)
+        random = torch.Generator().manual_seed(self.recipe.seed + int(progress * 2**30))
+        centres, shift = choose_centres(labels.distances, a.contact_bins, random)
+        outputs = network(inputs._replace(centres=centres))
+        is_contact = torch.arange(outputs.distances.shape[1], device=self.device) < a.contact_bins
+        outputs = outputs._replace(distances=outputs.distances + (shift[:, None] * is_contact)[..., None, None])
+        labels = labels._replace(distances=labels.distances.masked_fill(~centres, UNKNOWN))
+        pairs, residues = negative_log_likelihood(outputs, labels, a.contact_bins)
+        return pairs * PATCH**2, residues
+
+    def _update(self, learning_rate: float) -> None:
+        for optimizer in self.optimizers:
+            self.scaler.unscale_(optimizer)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=self.device.type != "mps")
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = learning_rate
+            self.scaler.step(optimizer)
+        self.scaler.update()
+
+    def state(self) -> dict[str, Tensor]:
+        """The optimisers' running averages, by name."""
+        return {
+            f"optimizer.{k}.{index}.{name}": value
+            for k, optimizer in enumerate(self.optimizers)
+            for index, values in optimizer.state_dict()["state"].items()
+            for name, value in values.items()
+        }
+
+    def restore(self, tensors: dict[str, Tensor], scaler: dict[str, Any]) -> None:
+        """Take up where `state` and the scaler's own state were saved."""
+        states = [optimizer.state_dict() for optimizer in self.optimizers]
+        for key, value in tensors.items():
+            _, k, index, name = key.split(".")
+            states[int(k)]["state"].setdefault(int(index), {})[name] = value
+        for optimizer, state in zip(self.optimizers, states, strict=True):
+            optimizer.load_state_dict(state)
+        if scaler:
+            self.scaler.load_state_dict(scaler)
+
+
+def _optimizers(network: ContactNetwork, recipe: Recipe) -> list[torch.optim.Optimizer]:
+    rate, decay, parameters = recipe.learning_rate, recipe.weight_decay, dict(network.named_parameters())
+    if recipe.optimizer == "sgd":  # decay * |w|^2 in the loss has the gradient 2 * decay * w
+        return [torch.optim.SGD(parameters.values(), rate, momentum=0.9, weight_decay=2 * decay)]
+    hidden = [
+        name
+        for name, weight in parameters.items()
+        if recipe.optimizer == "muon" and weight.ndim > 2 and any(part in name for part in ("tower", "blocks"))
+    ]
+    rest = [weight for name, weight in parameters.items() if name not in hidden]
+    groups: list[dict[str, Any]] = [
+        {"params": [w for w in rest if w.ndim > 1]},
+        {"params": [w for w in rest if w.ndim == 1], "weight_decay": 0},
+    ]
+    adam = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+    return [adam, Muon([parameters[name] for name in hidden], rate, decay)] if hidden else [adam]

@@ -1,1 +1,0 @@
-"""Methods put together: prediction, training and experiments."""

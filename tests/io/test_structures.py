@@ -1,0 +1,120 @@
+import gzip
+import io
+
+import numpy as np
+import pytest
+from Bio.PDB import MMCIFIO, PDBParser
+from hypothesis import given
+from hypothesis import strategies as st
+
+import contactlib as cl
+from contactlib.datasets.casp12 import domains
+from contactlib.io.residue_matching import match_residues
+from contactlib.io.structures import pdb_text
+
+WATER = "HETATM 9000  O   HOH A 900      10.000  10.000  10.000  1.00  0.00           O"
+CALCIUM = "HETATM 9001 CA    CA A 901      12.000  10.000  10.000  1.00  0.00          CA"
+
+
+def atom_lines(structure):
+    return [line for line in pdb_text(structure).splitlines() if line.startswith("ATOM")]
+
+
+def number(line):
+    return int(line[22:26])
+
+
+def shifted(line, by=50):
+    return f"{line[:30]}{float(line[30:38]) + by:8.3f}{line[38:]}"
+
+
+def as_mmcif(lines):
+    writer, out = MMCIFIO(), io.StringIO()
+    writer.set_structure(PDBParser(QUIET=True).get_structure("x", io.StringIO("\n".join(lines))))
+    writer.save(out)
+    return out.getvalue()
+
+
+def alternates(lines):
+    for line in lines:
+        yield shifted(f"{line[:16]}A{line[17:54]}  0.30{line[60:]}", 3)
+        yield f"{line[:16]}B{line[17:54]}  0.70{line[60:]}"
+
+
+EDITS = {
+    "clean": lambda lines: lines,
+    "negative numbers": lambda lines: [f"{x[:22]}{number(x) - 20:4d}{x[26:]}" for x in lines],
+    "insertion codes": lambda lines: [f"{x[:22]}{number(x) // 3:4d}{' AB'[number(x) % 3]}{x[27:]}" for x in lines],
+    "blank chain": lambda lines: [f"{x[:21]} {x[22:]}" for x in lines],
+    "models": lambda lines: ["MODEL        1", *lines, "ENDMDL", "MODEL        2", *map(shifted, lines), "ENDMDL"],
+    "alternate locations": lambda lines: list(alternates(lines)),
+    "water and ions": lambda lines: [*lines, "TER", WATER, CALCIUM],
+    "hetero residues": lambda lines: [
+        "HETATM" + x[6:].replace("MET", "MSE") if "MET" in x or number(x) == 9 else x for x in lines
+    ],
+    "another chain first": lambda lines: [*(shifted(f"{x[:17]}TRP B{x[22:]}") for x in lines), "TER", *lines],
+}
+
+
+@pytest.mark.parametrize("mmcif", [False, True])
+@pytest.mark.parametrize("edit", EDITS)
+def test_ordinary_files_give_the_same_structure(write, protein, edit, mmcif):
+    lines = EDITS[edit](atom_lines(protein.structure))
+    content = as_mmcif(lines) if mmcif else "\r\n".join(lines)
+    read = cl.read_structure(write(gzip.compress(content.encode("utf-8-sig")), "a b.txt.gz"), protein.alignment.query)
+    np.testing.assert_allclose(read.coordinates, protein.structure.coordinates, atol=1e-3)
+
+
+def test_missing_loops_tags_and_domains(write, protein):
+    query, gone = protein.alignment.query, [1, 2, 20, 21, 22, 23]
+    path = write("\n".join(line for line in atom_lines(protein.structure) if number(line) not in gone))
+    assert list(np.flatnonzero(~cl.read_structure(path, query).resolved) + 1) == gone
+    longer = cl.read_structure(path, "MHHHHHHSSG" * 9 + query + "WWPW")
+    np.testing.assert_allclose(longer.coordinates[120:-4], protein.structure.coordinates[30:], atol=1e-3)
+    np.testing.assert_allclose(
+        cl.read_structure(path, query[25:]).coordinates, protein.structure.coordinates[25:], atol=1e-3
+    )
+
+
+def test_the_break_says_which_repeated_letter_is_missing():
+    for first_after_break, expected in ((6, [0, 1, 2, 3, 4, 5, 9]), (5, [0, 1, 2, 3, 4, 8, 9])):
+        missing = np.zeros(12, int)
+        missing[first_after_break] = 1
+        pairs, _ = match_residues("MKVLWGHYFEDC", "MKVLWGSSGHYFEDC", missing)
+        assert list(pairs[:7, 1]) == expected
+
+
+@given(st.data())
+def test_residues_are_found_whatever_is_missing(protein, data):
+    query = protein.alignment.query
+    start = data.draw(st.integers(5, len(query) - 20))
+    kept = np.r_[0:start, start + data.draw(st.integers(1, 12)) : len(query)]
+    missing = np.r_[0, np.diff(kept) - 1] * data.draw(st.sampled_from([1, 7]))  # the numbering may be wrong
+    pairs, _ = match_residues("".join(query[k] for k in kept), query, missing)
+    assert list(pairs[:, 1]) == list(kept)
+
+
+@pytest.mark.parametrize(("names", "tolerance"), [((" N  ", " CA ", " C  ", " O  "), 0.05), ((" CA ",), 0.6)])
+def test_a_missing_cb_is_built(write, protein, names, tolerance):
+    read = cl.read_structure(write("\n".join(line for line in atom_lines(protein.structure) if line[12:16] in names)))
+    assert np.linalg.norm(read.atom("CB") - protein.structure.atom("CB"), axis=1).mean() < tolerance
+
+
+def test_bad_structures(write, protein):
+    text, query = "\n".join(atom_lines(protein.structure)), protein.alignment.query
+    for content, options, cause in [
+        (text, {"sequence": query[::-1]}, "does not match the query"),
+        (text, {"chain": "Z"}, "no protein chain 'Z', only 'A'"),
+        (text[: 81 * 9 + 40], {}, "line 10: the record is cut off"),
+        (as_mmcif(text.split("\n"))[:-30], {}, "cut off"),
+        (WATER, {}, "no protein chain"),
+    ]:
+        with pytest.raises(cl.ContactlibError, match=f"input: .*{cause}"):
+            cl.read_structure(write(content), **options)
+
+
+def test_casp12_natives_land_on_their_own_numbers(data):
+    for name, domain in domains().items():
+        path = data(f"casp12/{name}.pdb")
+        numbers = {number(line) for line in path.read_text().splitlines() if line.startswith("ATOM")}
+        assert set(np.flatnonzero(cl.read_structure(path, domain.target_sequence).resolved) + 1) == numbers
