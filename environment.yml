@@ -8,6 +8,7 @@ dependencies:
   - biopython
   - ipywidgets
   - jupyterlab
+  - lazy-loader
   - matplotlib-base
   - numpy
   - pandas

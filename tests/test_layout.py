@@ -1,14 +1,19 @@
 """The rules of docs/design.md."""
 
 import ast
+import re
+import subprocess
+import sys
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+import mypy.api
 import pytest
 
 import contactlib as cl
 
 ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("docs/*.md")])
 ROWS = [
     "types",
     "io metrics",
@@ -81,3 +86,20 @@ def test_no_module_hides_a_public_name():
 def test_every_public_name_loads_and_is_in_the_reference():
     reference = (ROOT / "docs/api.md").read_text()
     assert [name for name in cl.__all__ if not getattr(cl, name).__doc__ or f"`{name}" not in reference] == []
+
+
+def test_editors_see_the_types_of_public_names():
+    program = "import contactlib as cl\nlength: str = cl.meff(cl.example().alignment)"
+    report, _, status = mypy.api.run(["-c", program, "--config-file", "", "--follow-imports", "silent"])
+    assert status == 1 and 'expression has type "float"' in report
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    program = "import sys, contactlib; print(sorted({'numpy', 'torch'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_lessons_and_docs_import_only_what_is_public(path):
+    used = re.findall(r"(?:from|import) (contactlib[\w.]*)", path.read_text("utf-8"))
+    assert set(used) <= {"contactlib", "contactlib.course"}

@@ -76,6 +76,7 @@ def restraints(a: Namespace) -> None:
 
 
 def fold(a: Namespace) -> None:
+    source: Prediction | cl.Restraints
     if not Path(a.prediction).is_dir():
         source = cl.read_prediction(a.prediction, a.sequence, a.ss2)
     elif a.ss2 or a.protocol != "best":

@@ -1,1 +1,68 @@
-"""What the notebooks need around their story."""
+"""What the notebooks need around their story, and the inner steps of the library that they open up."""
+
+from contactlib.course.exercises import check
+from contactlib.course.lesson import if_available, show_recorded, slider, start
+from contactlib.course.own_protein import OwnProtein
+from contactlib.datasets.casp12 import domains
+from contactlib.datasets.recorded import published, recorded_prediction
+from contactlib.devices import pick_device
+from contactlib.experiments.arms import (
+    depth_arms,
+    differences,
+    feature_arms,
+    formulation_arms,
+    patch_data,
+    run_arms,
+    run_averaging,
+    run_folder,
+    scale_data,
+    scale_recipe,
+)
+from contactlib.experiments.ensemble import score_variants, two_folds
+from contactlib.features.amino_acids import CONTACT_POTENTIAL
+from contactlib.features.couplings import weighted_rows
+from contactlib.features.esm import load_esm, read_sequence
+from contactlib.features.language_models import ESM_LARGE, ESM_SMALL, NOT_BLIND
+from contactlib.genetic.evolution import Evolution, evolve, transform
+from contactlib.genetic.profile_centres import balanced_samples, mean_centres
+from contactlib.network.layers import ResidualBlock
+from contactlib.types.alphabet import AMINO_ACIDS
+
+__all__ = [
+    "AMINO_ACIDS",
+    "CONTACT_POTENTIAL",
+    "ESM_LARGE",
+    "ESM_SMALL",
+    "NOT_BLIND",
+    "Evolution",
+    "OwnProtein",
+    "ResidualBlock",
+    "balanced_samples",
+    "check",
+    "depth_arms",
+    "differences",
+    "domains",
+    "evolve",
+    "feature_arms",
+    "formulation_arms",
+    "if_available",
+    "load_esm",
+    "mean_centres",
+    "patch_data",
+    "pick_device",
+    "published",
+    "read_sequence",
+    "recorded_prediction",
+    "run_arms",
+    "run_averaging",
+    "run_folder",
+    "scale_data",
+    "scale_recipe",
+    "score_variants",
+    "show_recorded",
+    "slider",
+    "start",
+    "transform",
+    "two_folds",
+    "weighted_rows",
+]
