@@ -7,8 +7,7 @@ import pytest
 
 import contactlib as cl
 from tests.io.test_alignments import FORMS as ALIGNMENTS
-from tests.io.test_predictions import FORMS as PREDICTIONS
-from tests.io.test_predictions import SEQUENCE
+from tests.io.test_predictions import FORMS as PREDICTIONS, SEQUENCE
 from tests.io.test_structures import as_mmcif, atom_lines
 
 PIECES = [

@@ -4,8 +4,7 @@ import io
 import numpy as np
 import pytest
 from Bio.PDB import MMCIFIO, PDBParser
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import contactlib as cl
 from contactlib.datasets.casp12 import domains
