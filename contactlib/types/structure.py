@@ -26,12 +26,23 @@ class Structure:
         (L, 5, 3) in Å, for N, CA, C, O and CB. Glycine's CB is its CA. NaN where unresolved.
     energy
         For a folded model, what it was ranked by: lower is better.
+    confidence, expected_tm
+        For a folded model, (L,) the lDDT to expect of each residue's CA, from 0 to 100, and the TM-score to expect.
+    numbers
+        What files and plots call each residue, with any insertion code, such as ``"52A"``. None counts from 1.
+    chain, copies
+        For a structure that was read, its chain's id, and the ids of the other chains that match the sequence.
     """
 
     sequence: str
     coordinates: Floats
     name: str = "structure"
     energy: float | None = None
+    confidence: Floats | None = None
+    expected_tm: float | None = None
+    numbers: tuple[str, ...] | None = None
+    chain: str | None = None
+    copies: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.sequence)
