@@ -44,6 +44,8 @@ class Prediction:
         The long-range top L precision to expect, and, where that is low, what would help.
     name, model
         The protein, and the method.
+    numbers
+        What models, tables of pairs and plots call each residue, such as ``"52A"``. None counts from 1.
     """
 
     sequence: str
@@ -60,6 +62,7 @@ class Prediction:
     advice: str | None = None
     name: str = "query"
     model: str = ""
+    numbers: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         scores, length = self.scores, len(self.sequence)
@@ -69,6 +72,10 @@ class Prediction:
             raise ContactlibError("some scores are not finite numbers")
         if self.secondary_structure is not None and len(self.secondary_structure) != length:
             raise ContactlibError(f"the secondary structure has {len(self.secondary_structure)} residues, not {length}")
+        if self.numbers is not None:
+            object.__setattr__(self, "numbers", tuple(map(str, self.numbers)))
+            if len(self.numbers) != length:
+                raise ContactlibError(f"there are {len(self.numbers)} residue numbers, not {length}")
         object.__setattr__(self, "scores", symmetric(scores))
 
     def __len__(self) -> int:
