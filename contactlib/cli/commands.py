@@ -16,7 +16,8 @@ from contactlib.cli.messages import report
 from contactlib.features.language_models import NOT_BLIND
 from contactlib.io.locations import PROTEINS
 from contactlib.io.predictions import read_ss2
-from contactlib.io.text import naming, one_line, staging, stem, write_text
+from contactlib.io.tables import write_csv
+from contactlib.io.text import naming, one_line, staging, stem
 from contactlib.metrics import TOP, precisions
 from contactlib.prediction.results import write_models
 from contactlib.types.errors import ContactlibError
@@ -142,7 +143,7 @@ def benchmark(a: Namespace) -> None:
     options = _given(n_models=a.models, seed=a.seed, device=a.device, cache_dir=a.cache)
     scores = cl.benchmark(a.model, _split(a, a.split), a.protocol, **options)
     if a.output:
-        write_text(a.output, scores.round(4).to_csv(index=False))
+        write_csv(a.output, scores.round(4))
     print(f"{a.model} on {len(scores)} proteins of {a.split}, with 95% bootstrap intervals")
     print(cl.summarise(scores).round(3).to_string())
     if reads_language_model(a.model):

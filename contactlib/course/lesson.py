@@ -17,7 +17,8 @@ from matplotlib.figure import Figure
 from contactlib.datasets.recorded import recorded
 from contactlib.devices import pick_device
 from contactlib.experiments.arms import check_scale
-from contactlib.io.text import atomic, write_text
+from contactlib.io.tables import write_csv
+from contactlib.io.text import atomic
 from contactlib.plots.maps import use_theme
 from contactlib.types.errors import ContactlibError, UnavailableError
 
@@ -41,7 +42,7 @@ class Lesson:
 
     def table(self, table: pd.DataFrame, name: str, digits: int = 3) -> pd.DataFrame:
         """Save a table as a CSV file, and return it rounded, to be shown."""
-        write_text(self.folder / f"{name}.csv", table.round(digits).to_csv())
+        write_csv(self.folder / f"{name}.csv", table.round(digits), index=True)
         return table.round(digits)
 
 
