@@ -1,6 +1,10 @@
-"""Which residue of a query each residue of a structure is."""
+"""Which residue of a query each residue of a structure is, and what its author calls it."""
 
 from __future__ import annotations
+
+import re
+from itertools import chain as in_turn, count
+from string import ascii_uppercase
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,3 +70,27 @@ def _with_mutated_ends(
     return np.concatenate(
         [pairs[0] + np.arange(-before, 0)[:, None], pairs, pairs[-1] + np.arange(1, after + 1)[:, None]]
     )
+
+
+def fill_numbers(known: dict[int, str], length: int) -> tuple[str, ...]:
+    """A different number for each place of a query, given the author's for some places.
+
+    The others count on from their neighbour. Where that leaves no room, they take insertion codes, and after Z
+    numbers past the chain's last.
+
+    >>> fill_numbers({1: "7", 4: "9"}, 6)
+    ('6', '7', '8', '8A', '9', '10')
+    """
+    numbers = {place: label for label, place in {known[k]: k for k in sorted(known, reverse=True)}.items()}
+    values = {place: int(re.sub(r"[^-\d]", "", label) or 0) for place, label in numbers.items()}
+    first, taken, spare = min(numbers), {str(value) for value in values.values()}, count(max(values.values()) + 1)
+    taken |= set(numbers.values())
+    for place in (*range(first - 1, -1, -1), *range(first, length)):
+        if place not in numbers:
+            step = 1 if place > first else -1
+            near = values[place - step]
+            choices = in_turn([str(near + step)], (f"{near}{code}" for code in ascii_uppercase), map(str, spare))
+            numbers[place] = next(label for label in choices if label not in taken and label != "-1000")
+            values[place] = int(numbers[place].rstrip(ascii_uppercase))
+            taken.add(numbers[place])
+    return tuple(numbers[place] for place in range(length))

@@ -14,7 +14,7 @@ from Bio.Data.PDBData import protein_letters_3to1_extended
 from numpy.typing import NDArray
 
 from contactlib.io.atom_records import Atom, read_atoms
-from contactlib.io.residue_matching import match_residues
+from contactlib.io.residue_matching import fill_numbers, match_residues
 from contactlib.io.text import PathLike, naming, one_line, read_text, stem, write_text
 from contactlib.types.alphabet import clean_sequence
 from contactlib.types.errors import ContactlibError
@@ -31,6 +31,7 @@ class _Chain(NamedTuple):
     sequence: str
     coordinates: Floats  # (n, 5, 3)
     missing: NDArray[np.int_]  # (n,) see match_residues
+    numbers: NDArray[np.str_]
 
 
 def read_structure(path: PathLike, sequence: str | None = None, chain: str | None = None) -> Structure:
@@ -50,30 +51,35 @@ def read_structure(path: PathLike, sequence: str | None = None, chain: str | Non
         if not chains:
             raise ContactlibError("there is no protein chain: is this a PDB or mmCIF file of a protein?")
         ids = ", ".join(dict.fromkeys(repr(one.id) for one in chains))
-        if chain is not None and not (chains := [one for one in chains if one.id == chain.strip()]):
+        if not (named := [one for one in chains if chain is None or one.id == chain.strip()]):
             raise ContactlibError(f"there is no protein chain {chain!r}, only {ids}")
+        query = named[0].sequence if sequence is None else clean_sequence(sequence)
+        matches = _matches(chains, query)
         if sequence is None:
-            query, coordinates = chains[0].sequence, chains[0].coordinates
+            best, pairs = named[0], np.arange(len(query))[:, None].repeat(2, 1)
+        elif found := [match for match in matches if chain is None or match[0].id == chain.strip()]:
+            best, pairs = found[0]
         else:
-            query = clean_sequence(sequence)
-            coordinates = _matched(chains, query)
-    return Structure(query, coordinates.astype(np.float32), stem(path))
+            raise ContactlibError(
+                f"the structure does not match the query ({query[:20]}...): "
+                f"chain {named[0].id!r} is {named[0].sequence[:20]}..."
+            )
+    coordinates = np.full((len(query), 5, 3), np.nan, np.float32)
+    coordinates[pairs[:, 1]] = best.coordinates[pairs[:, 0]]
+    numbers = fill_numbers({q: str(best.numbers[r]) for r, q in pairs}, len(query))
+    copies = tuple(one.id for one, _ in matches if one is not best)
+    return Structure(query, coordinates, stem(path), numbers=numbers, chain=best.id, copies=copies)
 
 
-def _matched(chains: list[_Chain], query: str) -> Floats:
-    matches = [(*match_residues(chain.sequence, query, chain.missing), chain) for chain in chains]
-    for pairs, _, chain in sorted(matches, key=lambda match: -round(match[1])):
+def _matches(chains: list[_Chain], query: str) -> list[tuple[_Chain, NDArray[np.int_]]]:
+    aligned, matches = [(*match_residues(chain.sequence, query, chain.missing), chain) for chain in chains], []
+    for pairs, _, chain in sorted(aligned, key=lambda match: -round(match[1])):
         letters = [(chain.sequence[r], query[q]) for r, q in pairs]
         same, known = sum(a == b != "X" for a, b in letters), sum("X" not in pair for pair in letters)
         shorter = min(len(query), len(chain.sequence))
         if same >= max(0.8 * known, min(0.5 * shorter, 40), min(0.6 * len(query), 10)):
-            coordinates = np.full((len(query), 5, 3), np.nan)
-            coordinates[pairs[:, 1]] = chain.coordinates[pairs[:, 0]]
-            return coordinates
-    raise ContactlibError(
-        f"the structure does not match the query ({query[:20]}...): "
-        f"chain {chains[0].id!r} is {chains[0].sequence[:20]}..."
-    )
+            matches.append((chain, pairs))
+    return matches
 
 
 def _chains(atoms: Iterable[Atom]) -> list[_Chain]:
@@ -98,8 +104,9 @@ def _chain(chain_id: str, residues: list[dict[str, Atom]]) -> _Chain:
     numbers = [int(digits[0]) if (digits := re.match(r"-?\d+", atom.number)) else 0 for atom in alphas]
     missing = np.where(after, 0, np.maximum(np.diff(numbers, prepend=numbers[0]) - 1, 1))
     sequence = np.array([_LETTERS.get(atom.residue, "X") for atom in alphas])
+    labels = np.array([atom.number for atom in alphas])
     _complete(xyz, sequence == "G", after, before)
-    return _Chain(chain_id, "".join(sequence[keep]), xyz[keep], missing[keep])
+    return _Chain(chain_id, "".join(sequence[keep]), xyz[keep], missing[keep], labels[keep])
 
 
 def _complete(
@@ -118,7 +125,7 @@ def _complete(
 
 
 def pdb_text(structure: Structure) -> str:
-    """The structure in PDB format, as chain A, numbered from 1."""
+    """The structure in PDB format, as chain A, with any confidence in the B-factor column."""
     lines = [
         f"HEADER    {'PROTEIN BACKBONE':<40}",
         f"TITLE     {one_line(structure.name)}",
@@ -129,13 +136,16 @@ def pdb_text(structure: Structure) -> str:
         f"SEQRES {k // 13 + 1:3d} A {len(names):4d}  {' '.join(names[k : k + 13])}" for k in range(0, len(names), 13)
     ]
     serial = 0
-    for number, (residue, positions) in enumerate(zip(names, structure.coordinates, strict=True), 1):
+    numbers = structure.numbers or [str(k + 1) for k in range(len(structure))]
+    confidence = np.zeros(len(structure)) if structure.confidence is None else structure.confidence
+    for number, residue, positions, b in zip(numbers, names, structure.coordinates, confidence, strict=True):
+        place = number if number[-1].isalpha() else f"{number} "  # the last column is the insertion code's
         for atom, (x, y, z) in zip(ATOMS, positions, strict=True):
             if np.isfinite(x) and (residue, atom) != ("GLY", "CB"):
                 serial += 1
                 lines.append(
-                    f"ATOM  {serial:5d}  {atom:<3} {residue} A{number:4d}    "
-                    f"{x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00{atom[0]:>12}"
+                    f"ATOM  {serial:5d}  {atom:<3} {residue} A{place:>5}   "
+                    f"{x:8.3f}{y:8.3f}{z:8.3f}  1.00{b:6.2f}{atom[0]:>12}"
                 )
     return "".join(f"{line:<80}\n" for line in (*lines, "TER", "END"))
 

@@ -1,5 +1,9 @@
 import gzip
 import io
+import re
+import shutil
+import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +12,7 @@ from hypothesis import given, strategies as st
 
 import contactlib as cl
 from contactlib.datasets.casp12 import domains
-from contactlib.io.residue_matching import match_residues
+from contactlib.io.residue_matching import fill_numbers, match_residues
 from contactlib.io.structures import pdb_text
 
 WATER = "HETATM 9000  O   HOH A 900      10.000  10.000  10.000  1.00  0.00           O"
@@ -117,3 +121,45 @@ def test_casp12_natives_land_on_their_own_numbers(data):
         path = data(f"casp12/{name}.pdb")
         numbers = {number(line) for line in path.read_text().splitlines() if line.startswith("ATOM")}
         assert set(np.flatnonzero(cl.read_structure(path, domain.target_sequence).resolved) + 1) == numbers
+
+
+def test_the_authors_numbers_are_read_filled_in_and_written(write, protein, tmp_path):
+    query, lines = protein.alignment.query, atom_lines(protein.structure)
+    kept = [f"{x[:22]}{number(x) + 100:4d}{x[26:]}" for x in lines if number(x) not in (1, 2, 20, 21, 22)]
+    read = cl.read_structure(write("\n".join(kept)), query + "WW")
+    assert read.numbers == tuple(str(101 + k) for k in range(len(query) + 2))
+    coded = cl.read_structure(write("\n".join(EDITS["insertion codes"](lines))), query)
+    assert coded.numbers[:4] == ("0A", "0B", "1", "1A")
+    cl.write_structure(replace(coded, confidence=np.linspace(0, 100, len(query))), path := tmp_path / "out.pdb")
+    residues = list(PDBParser().get_structure("x", path).get_residues())
+    assert tuple(f"{one.id[1]}{one.id[2]}".strip() for one in residues) == coded.numbers
+    np.testing.assert_allclose([one["CA"].bfactor for one in residues], np.linspace(0, 100, len(query)), atol=0.01)
+
+
+@given(st.dictionaries(st.integers(0, 79), st.from_regex(r"-?[1-9][AB]?", fullmatch=True), min_size=1))
+def test_filled_numbers_never_collide(known):
+    numbers = fill_numbers(known, 80)
+    assert len(set(numbers)) == 80 and all(known[numbers.index(label)] == label for label in known.values())
+
+
+@pytest.mark.skipif(not shutil.which("TMscore"), reason="the TMscore program is not installed")
+def test_tmscore_pairs_a_model_that_has_the_natives_numbers(write, protein, tmp_path):
+    native = write("\n".join(EDITS["negative numbers"](atom_lines(protein.structure))), "native.pdb")
+    numbers = cl.read_structure(native, protein.alignment.query).numbers
+    cl.write_structure(replace(protein.structure, numbers=numbers), tmp_path / "model.pdb")
+    assert re.search(
+        r"TM-score += 1.0", subprocess.check_output(["TMscore", tmp_path / "model.pdb", native], text=True)
+    )
+
+
+def test_the_chain_and_its_copies_are_named(write, protein):
+    lines = atom_lines(protein.structure)
+    path = write("\n".join([*EDITS["another chain first"](lines), *(shifted(f"{x[:21]}C{x[22:]}") for x in lines)]))
+    for options, expected in [
+        ({"sequence": protein.alignment.query}, ("A", ("C",))),
+        ({"sequence": protein.alignment.query, "chain": "C"}, ("C", ("A",))),
+        ({"chain": "C"}, ("C", ("A",))),
+        ({}, ("B", ())),
+    ]:
+        read = cl.read_structure(path, **options)
+        assert (read.chain, read.copies) == expected
