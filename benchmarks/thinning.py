@@ -16,7 +16,7 @@ from unittest.mock import patch
 import pandas as pd
 
 import contactlib as cl
-from contactlib.features.meff import THINNED_ROWS, thin
+from contactlib.features.rows import THINNED_ROWS, thin
 
 
 def precision(alignment: cl.Alignment, native: cl.Structure, max_rows: int) -> float:

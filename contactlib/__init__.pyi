@@ -3,15 +3,13 @@ from .datasets.casp12 import casp12_domain as casp12_domain
 from .datasets.corpus import read_corpus as read_corpus
 from .datasets.packaged import example as example, packaged_proteins as packaged_proteins
 from .experiments.benchmark import benchmark as benchmark, summarise as summarise
-from .features.couplings import couplings as couplings
 from .features.esm import contact_head as contact_head
 from .features.inputs import (
     Features as Features,
     compute_features as compute_features,
-    mutual_information as mutual_information,
-    profile as profile,
 )
 from .features.meff import meff as meff, sequence_weights as sequence_weights
+from .features.paper import couplings as couplings, mutual_information as mutual_information, profile as profile
 from .folding.folder import fold as fold
 from .genetic.ensemble import Ensemble as Ensemble, train_ensemble as train_ensemble
 from .genetic.profile_centres import LabelledChain as LabelledChain

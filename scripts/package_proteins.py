@@ -21,7 +21,8 @@ import numpy as np
 
 from contactlib.datasets.casp12 import domains
 from contactlib.datasets.corpus import read_corpus, write_proteins
-from contactlib.features.meff import sequence_weights, thin
+from contactlib.features.meff import sequence_weights
+from contactlib.features.rows import thin
 from contactlib.io.locations import PROTEINS
 from contactlib.io.structures import read_structure
 from contactlib.structure.secondary_structure import assign_secondary_structure

@@ -5,9 +5,9 @@ import pytest
 import torch
 
 import contactlib as cl
-from contactlib.features.meff import ccmpred_weights
 from contactlib.features.onehot import OneHot
 from contactlib.features.potts import fit_potts
+from contactlib.features.rows import ccmpred_weights
 from contactlib.structure.secondary_structure import assign_secondary_structure
 from tests import twins
 
@@ -34,7 +34,8 @@ def test_precision_of_ccmpred(data):
 def test_meff(data):
     alignment = cl.read_alignment(data("reference/T0866.aln"))
     assert alignment.rows == cl.read_alignment(data("reference/T0866.a3m")).rows
-    assert (len(alignment), round(cl.meff(alignment))) == (4016, 1757)
+    assert (len(alignment), round(cl.meff(alignment))) == (4016, 1983)
+    assert round((1 / twins.neighbours(alignment.codes, 129)).sum()) == 1757  # with the 11 columns of the query alone
     assert round(cl.meff(alignment.take_columns(range(37, 141)))) == 2334
 
 

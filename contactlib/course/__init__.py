@@ -20,9 +20,9 @@ from contactlib.experiments.arms import (
 )
 from contactlib.experiments.ensemble import score_variants, two_folds
 from contactlib.features.amino_acids import CONTACT_POTENTIAL
-from contactlib.features.couplings import weighted_rows
 from contactlib.features.esm import load_esm, read_sequence
 from contactlib.features.language_models import ESM_LARGE, ESM_SMALL, NOT_BLIND
+from contactlib.features.rows import weighted_rows
 from contactlib.genetic.evolution import Evolution, evolve, transform
 from contactlib.genetic.profile_centres import balanced_samples, mean_centres
 from contactlib.network.layers import ResidualBlock

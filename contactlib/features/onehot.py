@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -80,9 +81,24 @@ class OneHot:
         """Add up the states of each column, each times its ``scale``: (S, B) -> (L, B)."""
         return _sum_rows(table, self._range(self.size), self.starts, scale)
 
-    def pair_sums(self, matrix: Tensor) -> Tensor:
-        """Add up each pair of columns' block of a symmetric matrix: (S, S) -> (L, L)."""
-        return self.column_sums(self.column_sums(matrix).T)
+    def pair_sums(self, term: Callable[[slice], Tensor], scale: Tensor | None = None) -> Tensor:
+        """(L, L) for each two columns, the sum of a symmetric term over their states, each times its ``scale``.
+
+        The term is asked for a few rows at a time, (B, S), so no (S, S) temporary exists.
+        """
+        factors = torch.ones_like(self.frequencies) if scale is None else scale
+        halves = [(block.member * factors[block.states]) @ term(block.states) for block in self.blocks]
+        sums = self.column_sums(torch.cat(halves).T, scale)
+        return (sums + sums.T) / 2  # rounding aside, they are equal
+
+    @cached_property
+    def joint(self) -> Tensor:
+        """(S, S) the weighted frequency with which two states occur together."""
+        joint, shares = self.weights.new_empty(self.size, self.size), (self.weights / self.weights.sum())[:, None]
+        for _, states, member, observed in self.blocks:
+            rows = shares.new_zeros(len(shares), member.shape[1]).scatter_(1, observed, shares.expand_as(observed))
+            joint[states] = self.transposed_times(rows).clamp_(min=1e-12).T
+        return joint
 
     @property
     def block_width(self) -> int:

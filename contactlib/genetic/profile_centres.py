@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contactlib.devices import Device
-from contactlib.features.inputs import profile
+from contactlib.features.paper import profile
 from contactlib.types.alignment import Alignment
 from contactlib.types.errors import ContactlibError
 from contactlib.types.geometry import Floats

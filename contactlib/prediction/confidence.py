@@ -7,7 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from contactlib.features.meff import meff, thin
+from contactlib.devices import Device
+from contactlib.features.meff import meff
+from contactlib.features.rows import thin
 from contactlib.io.locations import RECORDED
 from contactlib.prediction.checkpoints import MODELS
 from contactlib.types.alignment import Alignment
@@ -33,12 +35,12 @@ def expected_precision(prediction: Prediction, depth: float | None = None) -> fl
     return float(np.interp(np.log(depth), np.log(depths), values))
 
 
-def with_confidence(prediction: Prediction, alignment: Alignment) -> Prediction:
+def with_confidence(prediction: Prediction, alignment: Alignment, device: Device = "auto") -> Prediction:
     """Fill in ``expected_precision`` and ``advice``."""
     expected = expected_precision(prediction)
     if expected is not None and expected >= DOUBTFUL:
         return replace(prediction, expected_precision=expected)
-    depth = meff(thin(alignment))
+    depth = meff(thin(alignment, device=device), device=device)
     if (expected := expected_precision(prediction, depth)) is not None and expected >= DOUBTFUL:
         return replace(prediction, expected_precision=expected)
     help_with = [

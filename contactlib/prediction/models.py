@@ -7,15 +7,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Protocol, runtime_checkable
 
+import numpy as np
+import torch
+
 from contactlib.devices import Device, pick_device
-from contactlib.features.couplings import couplings
-from contactlib.features.inputs import mutual_information
+from contactlib.features.coverage import STRETCH, family_columns
 from contactlib.features.language_models import language_model_folder
+from contactlib.features.paper import couplings, mutual_information
 from contactlib.genetic.ensemble import Ensemble
 from contactlib.io.text import PathLike, stem
 from contactlib.network.extended import ContactNetwork
 from contactlib.network.inference import check_room, run_network
 from contactlib.prediction.checkpoints import find_model, load_checkpoint
+from contactlib.prediction.domains import merge_domain
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.types.alignment import Alignment
 from contactlib.types.geometry import Floats
@@ -55,7 +59,19 @@ def predictor(model: Model = "raptorx", device: Device = "auto", cache_dir: Path
     cache_dir
         Where to keep features, if anywhere.
     """
-    name, where = "trained", pick_device(device)
+    return partial(_family_first, _load(model, pick_device(device), cache_dir))
+
+
+def _family_first(run: Predictor, alignment: Alignment) -> Prediction:
+    """A tag or fusion partner that no homologue has would skew every statistic, so the rest is also predicted alone."""
+    whole, family = run(alignment), np.flatnonzero(family_columns(alignment))
+    if not STRETCH <= len(family) < alignment.length:
+        return whole
+    return merge_domain(whole, run(alignment.take_columns(family)), family)
+
+
+def _load(model: Model, where: torch.device, cache_dir: PathLike | None) -> Predictor:
+    name = "trained"
     if isinstance(model, str) and model in _STATISTICS:
         name, statistic = model, partial(_STATISTICS[model], device=where)
         return lambda alignment: Prediction(alignment.query, statistic(alignment), name=alignment.name, model=name)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactlib.features.meff import thin
+from contactlib.features.rows import thin
 from contactlib.io.alignments import parse_alignment, read_alignment
 from contactlib.io.structures import read_structure
 from contactlib.io.text import PathLike, decode, naming, read_text, stem, write_text

@@ -7,11 +7,12 @@ import torch
 
 import contactlib as cl
 from contactlib import devices
-from contactlib.features import meff, potts
+from contactlib.features import meff, neighbours, potts
 from contactlib.features.amino_acids import CONTACT_POTENTIAL
-from contactlib.features.couplings import apc, by_windows, coupling_norms, weighted_rows
 from contactlib.features.inputs import PAIRWISE, SEQUENTIAL, squash
 from contactlib.features.onehot import OneHot
+from contactlib.features.paper import apc, contact_potential, coupling_norms
+from contactlib.features.rows import by_windows, thin, weighted_rows
 from tests import twins
 
 
@@ -22,14 +23,14 @@ def family(protein):
 
 @pytest.mark.parametrize("identity", [0.3, 0.7, 1.0])
 def test_weights_match_the_formula(protein, identity, monkeypatch):
-    monkeypatch.setattr(meff, "_CHUNK", 192)
+    monkeypatch.setattr(neighbours, "_CHUNK", 192)
     codes = np.vstack([protein.alignment.codes, protein.alignment.codes[:7]])
     expected = 1 / twins.neighbours(codes, math.ceil(identity * codes.shape[1] - 1e-9))
     np.testing.assert_allclose(cl.sequence_weights(replace(protein.alignment, codes=codes), identity, "cpu"), expected)
 
 
 def test_weights_of_an_alignment_of_several_chunks():
-    codes = np.random.default_rng(0).integers(2, size=(meff._CHUNK + 150, 10), dtype=np.uint8)
+    codes = np.random.default_rng(0).integers(2, size=(neighbours._CHUNK + 150, 10), dtype=np.uint8)
     np.testing.assert_allclose(cl.sequence_weights(cl.Alignment("A" * 10, codes)), 1 / twins.neighbours(codes, 7))
 
 
@@ -48,7 +49,7 @@ def test_thinning_keeps_the_query_and_favours_variety():
     query = random.integers(20, size=60)
     crowd = np.where(random.random((3_000, 60)) < 0.05, random.integers(20, size=(3_000, 60)), query)
     codes = np.vstack([query, crowd, random.integers(20, size=(100, 60))]).astype(np.uint8)
-    thinned = meff.thin(cl.Alignment("A" * 60, codes), 200)
+    thinned = thin(cl.Alignment("A" * 60, codes), 200)
     assert len(thinned) == 200 and (thinned.codes[0] == query).all()
     assert ((thinned.codes == query).mean(1) < 0.5).sum() >= 90
 
@@ -105,6 +106,7 @@ def test_information_and_potential_match_their_formulas(family):
     np.testing.assert_allclose(cl.mutual_information(family, correct=False), information, atol=1e-4)
     potential = np.sinh(cl.compute_features(family)["potential"][0] / 2) / 2
     np.testing.assert_allclose(potential, (joint * CONTACT_POTENTIAL).sum((2, 3)), atol=2e-3)
+    np.testing.assert_allclose(contact_potential(family), potential, atol=2e-3)
     np.testing.assert_allclose(cl.profile(family), single[:, :20] / single[:, :20].sum(1, keepdims=True), atol=1e-5)
 
 
