@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from contactlib.io.relatives import check_relatives
 from contactlib.io.text import PathLike, naming, one_line, read_text, stem, write_text
 from contactlib.types.alignment import Alignment
 from contactlib.types.alphabet import CODES, clean_sequence, refuse_nucleotides
@@ -65,7 +66,9 @@ def parse_alignment(text: str, name: str = "query", query: str | None = None) ->
     check_length(len(sequence))
     codes = _query_columns(headers, rows)
     refuse_nucleotides(sequence)
-    return Alignment(sequence, codes, name)
+    alignment = Alignment(sequence, codes, name)
+    check_relatives(alignment)
+    return alignment
 
 
 def read_sequence(source: PathLike) -> str:
