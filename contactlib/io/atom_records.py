@@ -1,118 +1,113 @@
-"""The atoms of a PDB or mmCIF file's first model, as plain records."""
+"""The amino acids of a PDB or mmCIF file's first model, parsed by gemmi."""
 
 from __future__ import annotations
 
-import io
-import math
 import re
-from collections.abc import Container, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
+import gemmi
+import numpy as np
+from Bio.Data.PDBData import protein_letters_3to1_extended
+from numpy.typing import NDArray
+
 from contactlib.types.errors import ContactlibError
-from contactlib.types.structure import ATOMS
+from contactlib.types.geometry import Floats
+
+_SIMULATION_NAMES = dict.fromkeys(("HSD", "HSE", "HSP", "HID", "HIE", "HIP"), "H") | {"CYX": "C", "CYM": "C"}
+LETTERS = protein_letters_3to1_extended | _SIMULATION_NAMES
 
 
-class Atom(NamedTuple):
-    """One line of the file."""
+class Residue(NamedTuple):
+    """An amino acid with a CA. Of alternate locations it has the most occupied."""
 
-    chain: str
-    piece: str  # tells apart molecules that share a chain id
-    number: str  # with its insertion code
-    residue: str
     name: str
-    position: tuple[float, float, float]
-    occupancy: float
+    number: int
+    label: str  # the number with its insertion code
     hetero: bool
+    part: int  # goes up at each TER
+    atoms: dict[str, Floats]
 
 
-def read_atoms(text: str, names: Container[str] | None = ATOMS) -> Iterator[Atom]:
-    """The atoms with these names, or with None all of them. The content tells the format."""
-    return _mmcif(text, names) if re.search(r"(?m)^[ \t]*_atom_site\.", text) else _pdb(text, names)
-
-
-def _position(x: str, y: str, z: str, place: str) -> tuple[float, float, float]:
+def read_residues(text: str) -> dict[str, list[Residue]]:
+    """The residues under each chain id, in the file's order. The content tells the format."""
     try:
-        if math.isfinite(sum(position := (float(x), float(y), float(z)))):
-            return position
-    except ValueError:
-        pass
-    raise ContactlibError(f"{place}: the coordinates are not numbers")
+        structure = _mmcif(text) if re.search(r"(?m)^[ \t]*_atom_site\.", text) else _pdb(text)
+    except (RuntimeError, ValueError) as error:
+        raise ContactlibError(f"the table of atoms is cut off or damaged ({' '.join(str(error).split())})") from error
+    chains = defaultdict(list)
+    for part, chain in enumerate(structure[0] if len(structure) else ()):
+        for residue in _residues(chain, part):
+            chains[chain.name.strip()].append(residue)
+    for residues in chains.values():
+        _unwrap(residues, structure.cell)
+    return chains
 
 
-def _occupancy(text: str) -> float:
-    return float(text) if re.fullmatch(r" *\d*\.?\d+ *", text) else 1.0
-
-
-def _pdb(text: str, names: Container[str] | None) -> Iterator[Atom]:
-    piece, seen = 0, False
-    for number, line in enumerate(text.split("\n"), 1):
+def _pdb(text: str) -> gemmi.Structure:
+    """gemmi reads a damaged coordinate as 0 and stops at odd records, so it gets only sound ones that are needed."""
+    cells, records = re.findall(r"(?m)^CRYST1.*", text)[:1], list[str]()
+    for number, line in enumerate(text.encode("ascii", "replace").decode().split("\n"), 1):
         if line.startswith(("ATOM ", "HETATM")):
-            seen = True
             if len(line.rstrip()) < 54:
                 raise ContactlibError(f"line {number}: the record is cut off")
-            name = line[12:16].strip()
-            if names is None or name in names:
-                chain = line[21].strip()
-                yield Atom(
-                    chain,
-                    "" if chain else f"{piece} {line[72:76].strip()}",  # TER or the segment parts unnamed chains
-                    line[22:27].strip(),
-                    line[17:20].strip(),
-                    name,
-                    _position(line[30:38], line[38:46], line[46:54], f"line {number}"),
-                    _occupancy(line[54:60]),
-                    line[0] == "H",
-                )
-        elif line.startswith("TER"):
-            piece += 1
-        elif seen and line.startswith(("END", "MODEL")):
-            return
+            if not all(re.fullmatch(r" *[-+]?(\d+\.?\d*|\.\d+) *", line[k : k + 8]) for k in (30, 38, 46)):
+                raise ContactlibError(f"line {number}: the coordinates are not numbers")
+            serial = np.base_repr(int("A0000", 36) + number, 36)  # in hybrid-36, which has room for millions
+            records.append(f"{line[:6]}{serial}{line[11:20]} {line[21:60]}")
+        elif records and line.startswith("TER"):
+            records.append("TER")
+        elif records and line.startswith(("END", "MODEL")):
+            break
+    return gemmi.read_pdb_string("\n".join([*cells, *records, "END"]), split_chain_on_ter=True)
 
 
-def _mmcif(text: str, names: Container[str] | None) -> Iterator[Atom]:
-    from Bio.PDB.MMCIF2Dict import MMCIF2Dict  # slow to import, and PDB files have no need of it
+def _mmcif(text: str) -> gemmi.Structure:
+    """Only the cell and the atoms are parsed: the rest is most of the ways to be malformed."""
+    cell = dict(re.findall(r"(?m)^(_cell\.\w+) +([\d.]+)", text))
+    table = re.findall(r"(?ms)^[ \t]*_atom_site\..*?(?=^[ \t]*(?:_(?!atom_site\.)|loop_|data_)|\Z)", text)[0]
+    block = gemmi.cif.read_string(f"data_atoms\nloop_\n{table}")[0]
+    block.set_pairs("_cell.", {tag.removeprefix("_cell."): value for tag, value in cell.items()})
+    atoms = block.find_mmcif_category("_atom_site.").loop
+    needed = [f"_atom_site.{name}" for name in ("id", "type_symbol", "label_alt_id", "label_asym_id")]
+    atoms.add_columns([tag for tag in needed if tag not in atoms.tags], ".")
+    for k in range(len(serials := block.find_values("_atom_site.id"))):
+        serials[k] = str(k + 1)
+    return gemmi.make_structure_from_block(block)
 
-    # Only the atoms are parsed: the rest is most of the time, and most of the ways to be malformed.
-    section = re.search(r"(?ms)^[ \t]*_atom_site\..*?(?=^[ \t]*(?:_(?!atom_site\.)|loop_|data_)|\Z)", text)
-    try:
-        table = MMCIF2Dict(io.StringIO(f"data_atoms\nloop_\n{section[0] if section else ''}"))
-    except ValueError as error:
-        raise ContactlibError(f"the _atom_site table is damaged: {error}") from error
-    sizes = {len(values) for key, values in table.items() if key.startswith("_atom_site.")}
-    if len(sizes) != 1:
-        raise ContactlibError("the _atom_site table is cut off inside a record")
 
-    def column(*keys: str, default: str | None = None) -> list[str]:
-        for name in keys:
-            if f"_atom_site.{name}" in table:
-                return list(table[f"_atom_site.{name}"])
-        if default is None:
-            raise ContactlibError(f"the _atom_site table has no {keys[0]}")
-        return [default] * max(sizes)
+def _residues(chain: gemmi.Chain, part: int) -> Iterator[Residue]:
+    # gemmi pools residues of one name and number, even from two molecules. Our serials give back the file's order.
+    pairs = sorted(((atom, residue) for residue in chain for atom in residue), key=lambda pair: pair[0].serial)
+    for (number, code), group in groupby(pairs, key=lambda pair: (pair[1].seqid.num or 0, pair[1].seqid.icode)):
+        ranked, atoms = sorted(group, key=lambda pair: -pair[0].occ), dict[str, Floats]()
+        if (best := next((residue for atom, residue in ranked if atom.name == "CA"), None)) is None:
+            continue
+        for atom, residue in ranked:
+            if not np.isfinite(position := np.array(atom.pos.tolist())).all():
+                raise ContactlibError(f"atom {atom.serial}: the coordinates are not numbers")
+            if residue.name == best.name:
+                atoms.setdefault(atom.name, position)
+        if best.name in LETTERS or {"N", "C"} <= atoms.keys():
+            label = f"{number}{code if code.isalnum() else ''}"
+            yield Residue(best.name, number, label, best.het_flag == "H", part, atoms)
 
-    models = column("pdbx_PDB_model_num", default="1")
-    rows = zip(
-        models,
-        column("auth_asym_id", "label_asym_id", default=""),
-        column("auth_seq_id", "label_seq_id"),
-        column("pdbx_PDB_ins_code", default="?"),
-        column("label_comp_id", "auth_comp_id"),
-        column("label_atom_id", "auth_atom_id"),
-        zip(column("Cartn_x"), column("Cartn_y"), column("Cartn_z"), strict=True),
-        column("occupancy", default="1"),
-        column("group_PDB", default="ATOM"),
-        strict=True,
-    )
-    for k, (model, chain, number, code, residue, name, xyz, occupancy, group) in enumerate(rows, 1):
-        if model == models[0] and (names is None or name in names):
-            position = _position(xyz[0], xyz[1], xyz[2], f"atom {k}")
-            yield Atom(
-                chain.strip(".? "),
-                "",
-                number + code.strip(".?"),
-                residue,
-                name,
-                position,
-                _occupancy(occupancy),
-                group == "HETATM",
-            )
+
+def _unwrap(residues: list[Residue], cell: gemmi.UnitCell) -> None:
+    """Put together a chain that a simulation has split across its periodic box. Any other stays as it is."""
+    if min(cell.a, cell.b, cell.c) < 20 or not cell.volume > 0:
+        return
+    atoms = [(residue, name) for residue in residues for name in residue.atoms]
+    split = np.array([residue.atoms[name] for residue, name in atoms])
+    whole = np.unwrap(split @ np.array(cell.frac.mat).T, period=1, axis=0) @ np.array(cell.orth.mat).T
+    alphas, steps = np.array([name == "CA" for _, name in atoms]), np.diff([residue.number for residue in residues])
+
+    def mended(chosen: slice | NDArray[np.bool_], reach: float | Floats) -> bool:
+        before, after = (np.linalg.norm(np.diff(xyz[chosen], axis=0), axis=1) for xyz in (split, whole))
+        return bool(((after < reach) & (before > reach + 5)).any())
+
+    if mended(slice(None), 2.0) or mended(alphas, 4.0 * np.where((steps > 1) & (steps < 10), steps, 1)):
+        for (residue, name), position in zip(atoms, whole, strict=True):
+            residue.atoms[name] = position

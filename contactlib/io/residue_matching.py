@@ -39,7 +39,7 @@ def match_residues(chain: str, query: str, missing: NDArray[np.int_]) -> tuple[N
             running = np.maximum.accumulate(last + _EXTEND * columns)
             origin = np.maximum.accumulate(np.where(running == last + _EXTEND * columns, columns, 0))
             moves = [
-                (1, last, start + columns),
+                (1, last - (_GAP_AT_BREAK if missing[r] and letter == "X" else 0), start + columns),  # X fits anywhere
                 (2, running - _EXTEND * columns - (_GAP_AT_BREAK if missing[r] else _GAP), start + origin),
                 (1, above - _GAP, above_row * len(query) + columns),  # the chain has residues that the query lacks
             ]
