@@ -97,7 +97,7 @@ def _complete(
 def anchored(chain: Chain, query: str, pairs: NDArray[np.int_]) -> NDArray[np.int_]:
     """Leave out the pieces that would fit anywhere, unless they lie as they are numbered from a piece that does not.
 
-    Those are unknown residues, and the odd residue of a partner that happens to match a letter of a missing loop.
+    Those are unknown residues, and the few residues of a partner that happen to match letters of a missing loop.
     """
     rows, places = pairs.T
     piece, same = np.cumsum(chain.missing > 0), np.array([chain.sequence[r] == query[q] != "X" for r, q in pairs])
@@ -105,7 +105,8 @@ def anchored(chain: Chain, query: str, pairs: NDArray[np.int_]) -> NDArray[np.in
     for k in np.unique(piece[rows]):
         own = piece[rows] == k
         cut_by_query = places[own][0] == 0 or places[own][-1] == len(query) - 1
-        sure[own] = same[own].sum() >= min(3 if cut_by_query else 5, (piece == k).sum() / 2)
+        in_register = max(Counter((places - rows)[own & same]).values(), default=0)
+        sure[own] = in_register >= min(5 if cut_by_query else 8, (piece == k).sum() / 2)
     counted = np.cumsum(chain.missing + 1)  # parts from the numbers where they run on through a break
     shifts = [(q - chain.residues[r].number, q - counted[r]) for r, q in pairs]
     trusted = set(compress(shifts, sure)) or set(shifts)
