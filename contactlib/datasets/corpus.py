@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import zlib
 from collections.abc import Iterable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,8 @@ from contactlib.types.structure import Structure
 
 FORMAT_VERSION = 1
 _VERSION_KEY = b"contactlib_format_version"
+_DAMAGED = "the file is damaged, or is not part of a corpus"
+_CHECKSUM_KEY = b"contactlib_crc32"  # Parquet's own checksums leave out the pages' headers and the footer
 
 
 def find_corpus() -> Path | None:
@@ -50,13 +54,19 @@ def read_proteins(path: PathLike, ids: set[str] | None = None) -> list[Protein]:
     """The chains in one Parquet file."""
     with naming(path):
         try:
-            with pq.ParquetFile(path) as file:
+            with pq.ParquetFile(path, page_checksum_verification=True) as file:
                 if int((file.schema_arrow.metadata or {}).get(_VERSION_KEY, 1)) > FORMAT_VERSION:
                     raise ContactlibError("this corpus needs a newer contactlib")
-                rows = (row for batch in file.iter_batches(64) for row in batch.to_pandas().to_dict("records"))
-                return [_protein(row) for row in rows if ids is None or row["id"] in ids]
-        except (pa.ArrowException, KeyError, ValueError) as error:
-            raise ContactlibError("the file is damaged, or is not part of a corpus") from error
+                proteins, checksum = [], 0
+                for row in (row for batch in file.iter_batches(64) for row in batch.to_pandas().to_dict("records")):
+                    checksum = _crc32(checksum, row)
+                    if ids is None or row["id"] in ids:
+                        proteins.append(_protein(row))
+                if int((file.metadata.metadata or {}).get(_CHECKSUM_KEY, checksum)) != checksum:
+                    raise ContactlibError(_DAMAGED)
+                return proteins
+        except (pa.ArrowException, AttributeError, KeyError, OSError, TypeError, ValueError) as error:
+            raise ContactlibError(getattr(error, "strerror", None) or _DAMAGED) from error
 
 
 def write_proteins(path: PathLike, proteins: Iterable[Protein], split: str) -> None:
@@ -78,8 +88,17 @@ def write_proteins(path: PathLike, proteins: Iterable[Protein], split: str) -> N
         for protein in proteins
     ]
     table = pa.Table.from_pylist(rows).replace_schema_metadata({_VERSION_KEY: str(FORMAT_VERSION)})
-    with atomic(path) as temporary:
-        pq.write_table(table, temporary, compression="zstd", compression_level=12, write_statistics=False)
+    options = {"compression": "zstd", "compression_level": 12, "write_statistics": False, "write_page_checksum": True}
+    with atomic(path) as temporary, pq.ParquetWriter(temporary, table.schema, **options) as file:
+        file.write_table(table)
+        # Not in the schema's metadata, which would follow the table into a user's edited copy.
+        file.add_key_value_metadata({_CHECKSUM_KEY: str(reduce(_crc32, rows, 0))})
+
+
+def _crc32(checksum: int, row: dict[str, Any]) -> int:
+    for value in row.values():
+        checksum = zlib.crc32(value.encode() if isinstance(value, str) else np.array(value, "<f4").tobytes(), checksum)
+    return checksum
 
 
 def _protein(row: dict[str, Any]) -> Protein:
