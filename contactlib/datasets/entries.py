@@ -20,7 +20,7 @@ from contactlib.types.structure import Structure
 
 RCSB = "https://files.rcsb.org/download"
 UNIPROT = "https://rest.uniprot.org/uniprotkb"
-PDB_ID = re.compile(r"(?:pdb_0000)?([1-9][a-z0-9]{3}|pdb_[a-z0-9]{8})(?:[_:. ]?([a-z0-9]{1,4}))?", re.I | re.A)
+PDB_ID = re.compile(r"(?:pdb_0000)?((?!\d{4})[1-9][a-z\d]{3}|pdb_[a-z\d]{8})(?:[_:. ]?([a-z\d]{1,4}))?", re.I | re.A)
 ACCESSION = re.compile(r"([OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2})(-\d+)?", re.I | re.A)
 
 

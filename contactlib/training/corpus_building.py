@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from contactlib.datasets.corpus import read_proteins, write_proteins
 from contactlib.homologues.redundancy import clusters, related_to
 from contactlib.io.databases import sequence_blocks
 from contactlib.io.locations import DATA
-from contactlib.io.text import PathLike, staging, write_text
+from contactlib.io.tables import write_csv
+from contactlib.io.text import PathLike, naming, read_text, staging
 from contactlib.training.corpus_sources import OPENPROTEINSET, RCSB, Source, folder_sources, listed_sources
 from contactlib.types.errors import ContactlibError
 from contactlib.types.protein import Protein
@@ -36,6 +38,7 @@ def build_corpus(
     """Write a corpus, and return (and write as ``report.csv``) what became of each chain.
 
     Each chain is kept in ``output_dir/chains`` once it is read, so a second call takes up where the first stopped.
+    It reads a chain again if its files have changed, and replaces the first call's splits.
 
     Parameters
     ----------
@@ -49,6 +52,9 @@ def build_corpus(
     validation_share
         Of the chains that come without a split.
     """
+    for name, share in (("identity", identity), ("validation_share", validation_share)):
+        if not 0 <= share <= 1:
+            raise ContactlibError(f"{name} is a share from 0 to 1, such as 0.25 for 25%, not {share:g}")
     folder, path = Path(output_dir), Path(source or DATA / "chains.csv")
     work = folder / "chains"
     if any(folder.glob("*.parquet")) and not work.exists():
@@ -89,12 +95,27 @@ def build_corpus(
     with staging(folder) as temporary:
         for split in {"train", "validation", *splits}:
             write_proteins(temporary / f"{split}.parquet", splits[split], split)
-        write_text(temporary / "report.csv", report.to_csv(index=False))
+        write_csv(temporary / "report.csv", report)
+        for file in _earlier_splits(folder):
+            if not (temporary / file.name).exists():
+                file.unlink()
     return report
 
 
+def _earlier_splits(folder: Path) -> list[Path]:
+    """The files that the last report speaks of. Any others are the user's."""
+    lines = read_text(report).splitlines() if (report := folder / "report.csv").exists() else []
+    outcomes = {line.rpartition(",")[2] for line in lines}
+    return [file for file in folder.glob("*.parquet") if file.stem in outcomes]
+
+
 def _load_once(source: Source, work: Path) -> Protein:
-    file = work / f"{hashlib.sha256(source.id.encode()).hexdigest()[:16]}.parquet"  # 1abcA and 1abca differ on any disk
-    if not file.exists():
-        write_proteins(file, [source.load()], source.split)
+    digest = hashlib.sha256(source.id.encode())  # 1abcA and 1abca differ on any disk
+    for path in source.files:
+        with naming(path):
+            digest.update(path.read_bytes())
+    file = work / f"{digest.hexdigest()[:16]}.parquet"
+    with suppress(ContactlibError):  # not there yet, or damaged
+        return read_proteins(file)[0]
+    write_proteins(file, [source.load()], source.split)
     return read_proteins(file)[0]

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import csv
-import re
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,20 +13,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from contactlib.datasets.entries import RCSB, deposited_sequences, find_chain
 from contactlib.features.rows import thin
 from contactlib.io.alignments import parse_alignment, read_alignment
 from contactlib.io.structures import read_structure
-from contactlib.io.text import PathLike, decode, naming, read_text, stem, write_text
+from contactlib.io.text import PathLike, decode, read_text, stem, write_text
 from contactlib.io.web import download
 from contactlib.structure.accessibility import relative_accessibility
 from contactlib.structure.secondary_structure import assign_secondary_structure
+from contactlib.training.corpus_lists import read_chain_list
 from contactlib.types.alignment import Alignment
 from contactlib.types.alphabet import GAP
 from contactlib.types.errors import ContactlibError
 from contactlib.types.protein import Protein
 from contactlib.types.structure import Structure
 
-RCSB = "https://files.rcsb.org/download"
 OPENPROTEINSET = "https://openfold.s3.amazonaws.com"
 MAX_ROWS = 1_000
 _STRUCTURES = {".pdb", ".ent", ".cif", ".mmcif"}
@@ -40,6 +40,7 @@ class Source(NamedTuple):
     id: str
     split: str  # empty if the corpus may choose
     load: Callable[[], Protein]
+    files: tuple[Path, ...] = ()  # the user's own, which may change between runs
 
 
 def folder_sources(folder: PathLike) -> list[Source]:
@@ -47,15 +48,12 @@ def folder_sources(folder: PathLike) -> list[Source]:
     files: dict[str, list[Path]] = defaultdict(list)
     for path in sorted(Path(folder).rglob("*")):
         if _extension(path) in _STRUCTURES | _ALIGNMENTS:
-            files[stem(path)].append(path)
-    return [Source(name, "", partial(_from_files, paths)) for name, paths in files.items()]
+            files[_printable(stem(path))].append(path)
+    return [Source(name, "", partial(_from_files, name, paths), tuple(paths)) for name, paths in files.items()]
 
 
 def listed_sources(path: PathLike, work: Path, rcsb: str = RCSB, openproteinset: str = OPENPROTEINSET) -> list[Source]:
-    """The PDB chains of a list: an id such as ``1abcA`` or ``1abc_A`` a line, and after a comma its split, if any.
-
-    The CASP domains in the package's own list are not PDB chains, and are passed over.
-    """
+    """The PDB chains of a list, as `read_chain_list` reads it."""
 
     @cache
     def twins() -> dict[str, list[str]]:
@@ -63,35 +61,26 @@ def listed_sources(path: PathLike, work: Path, rcsb: str = RCSB, openproteinset:
             write_text(file, decode(download(f"{openproteinset}/{file.name}")))
         return {chain: group for group in map(str.split, read_text(file).splitlines()) for chain in group}
 
-    def load(entry: str, chain: str) -> Protein:
-        name = f"{entry}_{chain}"
+    def alignment_text(name: str) -> str:
         errors = []
         for owner in twins().get(name, [name]):  # one chain of each group of identical ones has the folder
             try:
-                text = decode(download(f"{openproteinset}/pdb/{owner}/a3m/uniref90_hits.a3m"))
-                break
+                return decode(download(f"{openproteinset}/pdb/{owner}/a3m/uniref90_hits.a3m"))
             except ContactlibError as error:
                 errors.append(error)
-        else:
-            raise errors[0]
+        raise errors[0]
+
+    def load(entry: str, listed: str) -> Protein:
         with TemporaryDirectory() as folder:
             (file := Path(folder, f"{entry}.cif.gz")).write_bytes(download(f"{rcsb}/{entry.upper()}.cif.gz"))
-            return make_protein(parse_alignment(text, entry + chain), file, chain, "RCSB and OpenProteinSet")
+            sequences = deposited_sequences(file)
+            # HOMSTRAD ends the id of a chain that once had no name in a digit. The PDB has since named it.
+            unnamed = listed.isdigit() and listed not in sequences and len(set(sequences.values())) == 1
+            chain = find_chain(None if unnamed else listed, sequences)
+            alignment = parse_alignment(alignment_text(f"{entry}_{chain}"), entry + (listed if unnamed else chain))
+            return make_protein(alignment, file, chain, "RCSB and OpenProteinSet")
 
-    sources = {}
-    for number, row in enumerate(csv.reader(read_text(path).split("\n")), 1):
-        name, split, *_ = (cell.strip() for cell in (*row, "", ""))
-        if (match := re.fullmatch(r"(\d[A-Za-z0-9]{3})[_:]?([A-Za-z0-9]{1,4})\+*\d*", name)) and re.fullmatch(
-            r"\w*", split
-        ):
-            entry, chain = match[1].lower(), match[2]
-            sources[entry + chain] = Source(entry + chain, split, partial(load, entry, chain))
-        elif name not in ("", "id") and not name.startswith("#") and not split.startswith("casp"):
-            with naming(path):
-                raise ContactlibError(
-                    f"line {number}: {name[:20]!r} is not a chain id such as 1abcA, with a split such as train"
-                )
-    return list(sources.values())
+    return [Source("".join(key), split, partial(load, *key)) for key, split in read_chain_list(path).items()]
 
 
 def make_protein(alignment: Alignment, path: PathLike, chain: str | None = None, source: str = "") -> Protein:
@@ -115,7 +104,11 @@ def _extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _from_files(paths: list[Path]) -> Protein:
+def _printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _from_files(name: str, paths: list[Path]) -> Protein:
     structures, alignments = (
         [path for path in paths if _extension(path) in kind] for kind in (_STRUCTURES, _ALIGNMENTS)
     )
@@ -123,4 +116,5 @@ def _from_files(paths: list[Path]) -> Protein:
         raise ContactlibError(
             f"needs one structure and one alignment of that name, not {len(structures)} and {len(alignments)}"
         )
-    return make_protein(read_alignment(alignments[0]), structures[0], source=structures[0].name)
+    alignment = replace(read_alignment(alignments[0]), name=name)
+    return make_protein(alignment, structures[0], source=_printable(structures[0].name))

@@ -32,10 +32,11 @@ class Protein:
         start = max(self.alignment.length - length, 0) // 2
         keep = slice(start, start + length)
         alignment = self.alignment.take_columns(range(self.alignment.length)[keep])
+        numbers = self.structure.numbers and self.structure.numbers[keep]
         return replace(
             self,
             alignment=alignment,
-            structure=Structure(alignment.query, self.structure.coordinates[keep], self.id),
+            structure=Structure(alignment.query, self.structure.coordinates[keep], self.id, numbers=numbers),
             secondary_structure=self.secondary_structure[keep],
             accessibility=self.accessibility[keep],
             first_residue=self.first_residue + start,

@@ -1,14 +1,16 @@
 import gzip
 import hashlib
+import os
+import sys
 
 import numpy as np
 import pytest
 
 import contactlib as cl
-from contactlib.datasets.corpus import write_proteins
 from contactlib.homologues.redundancy import clusters
 from contactlib.io import downloads
 from contactlib.structure.accessibility import relative_accessibility
+from tests.datasets.test_entries import entry_file
 from tests.io.test_structures import as_mmcif, atom_lines
 
 
@@ -16,20 +18,6 @@ from tests.io.test_structures import as_mmcif, atom_lines
 def unrelated(small_chains):
     leaders = clusters([chain.alignment.query for chain in small_chains], 0.15)
     return [small_chains[k] for k in sorted(set(leaders))[:4]]
-
-
-def test_a_corpus_reads_back(tmp_path, small_chains):
-    write_proteins(tmp_path / "train-0.parquet", small_chains[:3], "train")
-    for written, read in zip(small_chains[:3], cl.read_corpus("train", tmp_path), strict=True):
-        assert (read.id, read.alignment.rows, read.secondary_structure) == (
-            written.id,
-            written.alignment.rows,
-            written.secondary_structure,
-        )
-        np.testing.assert_array_equal(read.structure.coordinates, written.structure.coordinates)
-    (tmp_path / "train-1.parquet").write_bytes(b"PAR1 and no more")
-    with pytest.raises(cl.ContactlibError, match=r"train-1\.parquet: the file is damaged"):
-        cl.read_corpus("train", tmp_path)
 
 
 def test_building_from_a_folder_applies_the_papers_filters(tmp_path, unrelated, write):
@@ -71,6 +59,57 @@ def test_building_from_a_list_downloads_and_resumes(tmp_path, unrelated, serve, 
         ["1aaaA"],
         ["2bbbA"],
     ]
+
+
+def write_chain(chain, folder, name):
+    cl.write_alignment(chain.alignment.subsample(20), folder / f"{name}.a3m")
+    cl.write_structure(chain.structure, folder / f"{name}.pdb")
+
+
+def test_changed_files_and_damaged_chains_are_read_again(tmp_path, unrelated):
+    for chain in unrelated[0], unrelated[1], unrelated[1]:
+        write_chain(chain, tmp_path / "in", "a")
+        cl.build_corpus(tmp_path / "corpus", tmp_path / "in", validation_share=0, progress=False)
+        assert [p.alignment.query for p in cl.read_corpus("train", tmp_path / "corpus")] == [chain.alignment.query]
+        if chain is unrelated[1]:
+            for file in (tmp_path / "corpus/chains").iterdir():
+                file.write_bytes(file.read_bytes()[:-9])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no file names in Latin-1")
+def test_names_stay_text_in_the_report(tmp_path, unrelated):
+    for chain, name in zip(unrelated, ("=1+1", os.fsdecode(b"caf\xe9")), strict=False):
+        write_chain(chain, tmp_path / "in", name)
+    cl.build_corpus(tmp_path / "corpus", tmp_path / "in", validation_share=0, progress=False)
+    assert (tmp_path / "corpus/report.csv").read_text().split() == ["id,outcome", "'=1+1,train", r"caf\xe9,train"]
+
+
+def test_a_percentage_is_not_a_share(tmp_path, shell):
+    status, _, errors = shell("corpus", tmp_path, "-o", tmp_path / "corpus", "--identity", 25)
+    assert status and "such as 0.25 for 25%, not 25" in errors and not (tmp_path / "corpus").exists()
+
+
+def test_listed_chains_are_found_and_a_rerun_replaces_the_splits(tmp_path, unrelated, serve, write):
+    served = {"/duplicate_pdb_chains.txt": b"9zzz_A 9zzz_B\n"}
+    for entry, chains in {"1moq": {"A": unrelated[0]}, "1aym": {"A": unrelated[1], "1": unrelated[2]}}.items():
+        served[f"/{entry.upper()}.cif.gz"] = entry_file({name: chain.structure for name, chain in chains.items()})
+        for name, chain in chains.items():
+            served[f"/pdb/{entry}_{name}/a3m/uniref90_hits.a3m"] = f">q\n{chain.alignment.query}\n".encode()
+    url = serve(lambda method, path, *_: (200, served[path]) if path in served else (404, b""))
+
+    def build(text):
+        return dict(cl.build_corpus(tmp_path / "out", write(text), rcsb=url, openproteinset=url, progress=False).values)
+
+    assert build("1moq1,Train\n1aym1,Test\n1AYMa,TRAIN\n1aym2,train") == {
+        "1moq1": "train",
+        "1aym1": "test",
+        "1aymA": "train",
+        "1aym2": "failed: there is no protein chain '2', only A, 1",
+    }
+    assert cl.read_corpus("test", tmp_path / "out")[0].alignment.query[:15] == unrelated[2].alignment.query[:15]
+    (tmp_path / "out/mine.parquet").touch()
+    build("1moq1,train\n1aym1,validation")
+    assert {file.stem for file in (tmp_path / "out").glob("*.parquet")} == {"train", "validation", "mine"}
 
 
 def test_accessibility_agrees_with_freesasa(data):
