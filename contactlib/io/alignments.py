@@ -1,4 +1,4 @@
-"""Read alignments: A3M, A2M, aligned FASTA, Stockholm, Clustal and PSICOV. The content tells which."""
+"""Read alignments: A3M, A2M, aligned FASTA, PIR, Stockholm, Clustal and PSICOV. The content tells which."""
 
 from __future__ import annotations
 
@@ -11,18 +11,20 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from contactlib.io.relatives import check_relatives
+from contactlib.io.relatives import N_ROWS, check_relatives
 from contactlib.io.text import PathLike, naming, one_line, read_text, stem, write_text
 from contactlib.types.alignment import Alignment
-from contactlib.types.alphabet import CODES, clean_sequence, refuse_nucleotides
+from contactlib.types.alphabet import CODES, GAP, clean_sequence, refuse_nucleotides
 from contactlib.types.errors import ContactlibError
 from contactlib.types.limits import MAX_ROWS, check_length
 
 Records = tuple[list[str], list[str]]  # headers, and rows as they are written
 
-_ANNOTATION = re.compile(r"(ss_(pred|conf|dssp)|sa_dssp|aa_(pred|dssp)|(\S*_)?consensus)(\s|$)", re.IGNORECASE)
+_ANNOTATION = re.compile(r"(ss_(pred|conf|dssp)|sa_dssp|aa_(pred|dssp))(\s|$)", re.IGNORECASE)
+_CONSENSUS = re.compile(r"(?:(\S*)_)?consensus(\s|$)", re.IGNORECASE)
+_PIR = re.compile(r"(?m)^>[PF]1;(.*)\n(?:\s*.*[^A-Z*.\s-])?.*|^[CR];.*")  # a header and its description, or a comment
 _CLUSTAL = re.compile(r"\s*(CLUSTAL|(MUSCLE|PROBCONS|MSAPROBS|Kalign)\b).*\n", re.IGNORECASE)
-_IGNORED = b" \t\n*"
+_IGNORED = b" \t\n"
 _INSERTED = string.ascii_lowercase.encode() + b"."
 _INVALID, _END = 255, 254
 _TABLE = bytearray([_INVALID]) * 256
@@ -48,9 +50,13 @@ def read_alignment(path: PathLike, query: str | None = None) -> Alignment:
 
 def parse_alignment(text: str, name: str = "query", query: str | None = None) -> Alignment:
     """`read_alignment` for text."""
-    headers, rows = _records(text)
+    headers, rows = _without_annotations(*_records(text), query)
     if not rows:
         raise ContactlibError("there are no sequences")
+    if len(rows) == 1 and re.search(r"\d", rows[0]):  # a pasted sequence, with its position numbers
+        rows = [clean_sequence(rows[0])]
+    if headers[0] == "101" and "102" in headers[2:]:  # as ColabFold numbers its queries
+        raise _second_query(headers, headers.index("102"))
     first = 0 if query is None else _find(headers, query)
     if ":" in rows[first]:
         raise ContactlibError("the query is a complex of several chains: give the alignment of one chain")
@@ -64,7 +70,7 @@ def parse_alignment(text: str, name: str = "query", query: str | None = None) ->
     if not sequence:
         raise ContactlibError(f"the query, {_describe(headers, 0)}, has no residues")
     check_length(len(sequence))
-    codes = _query_columns(headers, rows)
+    codes = _query_columns(headers, _stops_as_gaps(rows) if "*" in text else rows)
     refuse_nucleotides(sequence)
     alignment = Alignment(sequence, codes, name)
     check_relatives(alignment)
@@ -82,7 +88,7 @@ def names_a_file(source: PathLike) -> bool:
         return True
     if "\n" in source or source.lstrip().startswith(">"):
         return False
-    return bool(re.search(r"[./\\_]", source)) or (0 < len(source) < 200 and Path(source).exists())
+    return bool(re.search(r"[/\\]|\.[A-Za-z]", source)) or (0 < len(source) < 200 and Path(source).exists())
 
 
 def write_alignment(alignment: Alignment, path: PathLike) -> None:
@@ -98,10 +104,12 @@ def _records(text: str) -> Records:
         raise ContactlibError("line 1 marks a ColabFold complex: give the alignment of one chain")
     if header := _CLUSTAL.match(text):
         return _blocks(re.sub(r"(?m)^[ \t*:.]+$|[ \t]+\d+[ \t]*$", "", text[header.end() :]))
+    if _PIR.match(text.lstrip()):
+        text = _PIR.sub(lambda match: "" if match[1] is None else f">{match[1]}", text.lstrip())
     start = re.search(r"(?m)^[ \t]*([^#;\s])", text)
     if start is None:
         return [], []
-    return _fasta(text, start.end()) if start[1] == ">" else _psicov(text[start.start() :])
+    return _fasta(text, start.end()) if start[1] == ">" else _headerless(text[start.start() :])
 
 
 def _check_depth(n_rows: int) -> None:
@@ -117,20 +125,46 @@ def _fasta(text: str, start: int) -> Records:
         header, _, row = record.partition("\n")
         headers.append(header)
         rows.append(row)
-    names = "\n".join(headers).lower()
-    if any(mark in names for mark in ("_pred", "_conf", "_dssp", "consensus")):
-        keep = [k for k, header in enumerate(headers) if not _ANNOTATION.match(header)]
-        return [headers[k] for k in keep], [rows[k] for k in keep]
     return headers, rows
 
 
-def _psicov(text: str) -> Records:
+def _without_annotations(headers: list[str], rows: list[str], query: str | None) -> Records:
+    """Leave out HH-suite's structure and consensus records, but not a query that is itself named as a consensus."""
+    names = "\n".join(headers).lower()
+    if not any(mark in names for mark in ("_pred", "_conf", "_dssp", "consensus")):
+        return headers, rows
+    records = [k for k, header in enumerate(headers) if not _ANNOTATION.match(header)]
+    keep = [k for k in records if not _CONSENSUS.match(headers[k]) or headers[k].split()[0] == query]
+    if records and (consensus := _CONSENSUS.match(headers[first := records[0]])) and first not in keep:
+        # HH-suite names a consensus after the query that follows it, or marks its weak columns with x or lower case.
+        derived = keep and (headers[keep[0]].startswith(consensus[1] or "") or re.search("x|[A-Z][a-z]", rows[first]))
+        keep = keep if derived else [first, *keep]
+    return [headers[k] for k in keep], [rows[k] for k in keep]
+
+
+def _headerless(text: str) -> Records:
+    """PSICOV's one row a line, or one sequence: on a single line, in blocks, numbered or wrapped."""
     _check_depth(text.count("\n"))
     rows = [line.strip().upper() for line in text.split("\n") if line.strip()]
-    if not re.fullmatch(r"[A-Z.*-]+" if len(rows) > 1 else r"[A-Z* ]+", rows[0]):
+    if re.fullmatch(r"[A-Za-z\d\s]+(\*|//)?\s*", text) and _is_one_sequence(rows):
+        return ["row 1"], [clean_sequence(text)]
+    if not re.fullmatch(r"[A-Z.*-]+", rows[0]):
         raise ContactlibError(f"this is not an alignment in a known format: it starts with {one_line(rows[0], 30)!r}")
     rows[0] = re.sub(r"[-.]", "X", rows[0])
     return [f"row {k + 1}" for k in range(len(rows))], rows
+
+
+def _is_one_sequence(lines: Sequence[str]) -> bool:
+    """Lines without gaps are wrapped if they are of one width, but for the last, and each is unlike the one before."""
+    if len(lines) == 1 or lines[0] == "ORIGIN":
+        return True
+    if not lines[0].isalpha():  # blocks, with numbers only at the ends of lines; not names followed by rows
+        return not any(re.search(r"[A-Z]\s*\d+\s+[A-Z]|[A-Z]\s+[A-Z]{21}", line) for line in lines[:2])
+    width = len(lines[0])
+    if not 10 <= width <= 120 or any(len(line) != width for line in lines[:-1]) or len(lines[-1].rstrip("*")) > width:
+        return False
+    letters = np.frombuffer("".join(lines[:N_ROWS]).encode(), np.uint8)
+    return bool((letters[width:] == letters[:-width]).sum() < 0.2 * max(len(letters) - width, width))
 
 
 def _stockholm(text: str) -> Records:
@@ -170,6 +204,13 @@ def _bare(row: str) -> bytes:
     return row.encode().translate(None, _IGNORED)
 
 
+def _stops_as_gaps(rows: Sequence[str]) -> list[str]:
+    """A * is a gap, but a last one that takes no column is only a full stop."""
+    rows = [row.rstrip() for row in rows]
+    width = min((len(_bare(row)) for row in rows if not row.endswith("*")), default=0)
+    return [(row if len(_bare(row)) == width else row.removesuffix("*")).replace("*", "-") for row in rows]
+
+
 def _query_columns(headers: Sequence[str], rows: Sequence[str]) -> NDArray[np.uint8]:
     """(N, L) the columns in which row 0 has a residue."""
     query = _bare(rows[0])
@@ -187,6 +228,10 @@ def _query_columns(headers: Sequence[str], rows: Sequence[str]) -> NDArray[np.ui
     ):
         raise _diagnose(headers, rows)
     codes = flat.reshape(-1, width)[:, :-1]
+    if padded and b"." in joined and b"." not in query and not ((codes[1:] == codes[0]) & (codes[0] != GAP)).any():
+        # No row ever spells out the query's residue: a dot stands for it, as MEGA writes.
+        dots = np.frombuffer(joined.translate(None, _IGNORED), np.uint8).reshape(-1, width)[:, :-1] == ord(".")
+        codes = np.where(dots, codes[0], codes)
     if not padded and re.search(b"[a-z]", query):
         return _with_insertions([_bare(row) for row in rows])
     return codes.copy() if columns.isalpha() else codes.compress([chr(byte).isalpha() for byte in columns], axis=1)
@@ -204,12 +249,14 @@ def _with_insertions(rows: Sequence[bytes]) -> NDArray[np.uint8]:
 
 def _diagnose(headers: Sequence[str], rows: Sequence[str]) -> ContactlibError:
     for k, row in enumerate(rows):
-        if bad := re.search(r"[^A-Za-z.* \t\n-]", row):
+        if bad := re.search(r"[^A-Za-z. \t\n-]", row):
             return ContactlibError(f"{_describe(headers, k)} holds {bad[0]!r}, which is not an amino acid or a gap")
     bare = [_bare(row) for row in rows]
     a3m = not bare[0].islower() and any(re.search(b"[a-z]", row) and re.search(b"[A-Z]", row) for row in bare)
     widths = [len(row.translate(None, _INSERTED) if a3m else row) for row in bare]
     k = next(k for k, width in enumerate(widths) if width != widths[0])
+    if k > 1 and bare[k].isalpha() and widths[k + 1 : k + 2] == [widths[k]] and b"-" in b"".join(bare):
+        return _second_query(headers, k)
     found = f"{_describe(headers, k)} has {widths[k]} columns and the query {widths[0]}"
     cut = k == len(rows) - 1 and widths[k] < widths[0]
     if not a3m and all(row.isalpha() for row in bare) and not (cut and k > 1):
@@ -218,6 +265,10 @@ def _diagnose(headers: Sequence[str], rows: Sequence[str]) -> ContactlibError:
             "or with MAFFT or Clustal Omega"
         )
     return ContactlibError(f"{found}: {'the file is cut off' if cut else 'the rows are of unequal length'}")
+
+
+def _second_query(headers: Sequence[str], k: int) -> ContactlibError:
+    return ContactlibError(f"{_describe(headers, k)} is a second query: give the two alignments in separate files")
 
 
 def _describe(headers: Sequence[str], k: int) -> str:

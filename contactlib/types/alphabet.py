@@ -1,4 +1,4 @@
-"""The 21 symbols of an alignment, in CCMpred's order."""
+"""The 21 symbols of an alignment, in CCMpred's order, and what passes for a protein's sequence."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contactlib.types.errors import ContactlibError
+from contactlib.types.limits import check_length
 
 AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
 SYMBOLS = AMINO_ACIDS + "-"
@@ -24,16 +25,44 @@ def encode(letters: str) -> NDArray[np.uint8]:
 
 def clean_sequence(text: str) -> str:
     """A protein sequence as typed or pasted (spaces, line breaks, numbers, any case, a FASTA header), in capitals."""
-    lines = text.strip().splitlines()
-    if lines and lines[0].startswith(">"):
-        lines = lines[1:]
-    sequence = re.sub(r"[\s\d]", "", "".join(lines)).upper().removesuffix("*")
+    text = text.strip()
+    body = re.sub(r"\A>.*|\AORIGIN\b|//\Z", "", text.replace("\r", "\n"))  # a header, or GenBank's frame
+    sequence = re.sub(r"[\s\d]", "", body).upper().removesuffix("*")
+    if not text.startswith(">") and _is_a_name(body, sequence):
+        raise ContactlibError(
+            f"{text[:40]!r} looks like an id or a name, not a sequence or a file: `contactlib get ID` (in Python, "
+            "cl.get) fetches a UniProt or PDB entry. If it is a sequence, put a line such as >query before it"
+        )
     if not sequence:
         raise ContactlibError("the sequence is empty")
     if bad := re.search("[^A-Z]", sequence):
         raise ContactlibError(f"position {bad.start() + 1} of the sequence is {bad[0]!r}, which is not an amino acid")
     refuse_nucleotides(sequence)
     return sequence
+
+
+def agreed_sequence(own: str | None, given: str | None) -> str:
+    """The sequence, from the file or the caller. If both have one, they must agree."""
+    if own and given:
+        if len(own) != len(given):
+            raise ContactlibError(f"the file is about {len(own)} residues and the sequence has {len(given)}")
+        for k, (a, b) in enumerate(zip(own, given, strict=True), 1):
+            if a != b and "X" not in (a, b):
+                raise ContactlibError(f"residue {k} is {a} in the file and {b} in the sequence")
+    if not (sequence := given or own):
+        raise ContactlibError("the file has no sequence: give it with --sequence (in Python, sequence=)")
+    check_length(len(sequence))
+    return sequence
+
+
+def _is_a_name(text: str, letters: str) -> bool:
+    """Nearly every letter is an amino acid, so a name shows in its digits, its rare letters or its word endings."""
+    if re.search(r"(?i)[a-z]\d|\d[a-z]|_", text) and not re.search("[A-Za-z]{10}", text):
+        return True  # P69905, 1ubq, HBA_HUMAN: position numbers stand apart, or beside whole blocks
+    short = len(letters) < 25
+    rare = sum(map(letters.count, "BJOUZ" if short else "JOU")) - (text.isupper() and "U" in text)  # one may be Sec
+    word = re.search(r"(?i:[a-z]{3}(in|ase|gen)s?\b)|^[A-Z][a-z]{2}|[a-z]{2}[A-Z]$", text)  # trypsin, Ras, recA
+    return rare > len(letters) / 25 or (short and bool(word))
 
 
 def refuse_nucleotides(sequence: str) -> None:

@@ -9,6 +9,7 @@ MAX_ROWS = 2_000_000
 MAX_FILE_BYTES = 2 * 2**30
 MAX_LINES = 20_000_000  # of any text file: a million rows of 1,000 columns, wrapped at 60
 MAX_PREDICTION_LINES = 7_000_000  # every pair of the longest chain, both ways round
+MAX_RR_ROWS = 300_000  # that we write, as RaptorX does: every pair of a chain of 780
 MAX_STRUCTURE_LINES = 3_000_000
 
 

@@ -1,11 +1,12 @@
 import gzip
+from textwrap import wrap
 
 import pytest
 from hypothesis import given, strategies as st
 
 import contactlib as cl
 from contactlib.io import alignments, text
-from contactlib.io.alignments import parse_alignment
+from contactlib.io.alignments import parse_alignment, read_sequence
 
 ROWS = ["MKVLWEEF", "MRV-WDEF", "-KILYEQ-"]
 FASTA = ">q\nMKVLWEEF\n>a\nMRV-WDEF\n>b\n-KILYEQ-\n"
@@ -34,6 +35,13 @@ FORMS = {
     "duplicate names in blocks": STOCKHOLM.replace("\nb ", "\na "),
     "lower case": FASTA.lower(),
     "dots, stars and odd letters": ">q\nMKVLWEEF*\n>a\nMRV.WDEF*\n>b\nXKILYEQB\n",
+    "stops inside rows": ">q\nMKVLWEEF\n>a\nMRV*WDEF*\n>b\n-KILYEQ*\n",
+    "a stop that ends only the query": ">q\nMKVLWEEF*\n>a\nMRV-WDEF\n>b\n-KILYEQ-\n",
+    "identities as dots": ">q\nMKVLWEEF\n>a\n.R.-.D..\n>b\n-.I.Y.Q-\n",
+    "pir": "C; a comment\n>P1;q\nsequence:q:::::::0.00: 0.00\nMKVL\nWEEF*\n>P1;a\n\nMRV-WDEF*\n>P1;b\nb\n-KILYEQ-*\n",
+    "a query named as a consensus": ">ss_pred\nCCHHHHHC\n" + A3M.replace(">q", ">my_consensus"),
+    "a consensus named after the query": ">q_consensus\nMKILWEEF\n" + A3M,
+    "a consensus of weak columns": ">family_consensus\nMkxLWexF\n" + A3M + ">Consensus\nMKILWEEF\n",
     "gaps in the query": ">q\nMK-VLWEEF-\n>a\nMRAV-WDEFC\n>b\n-K-ILYEQ--\n",
 }
 SAVED_AS = {
@@ -68,6 +76,50 @@ def test_one_row_and_a_typed_sequence(write):
     assert cl.Alignment.from_sequence(">mine\n 1 mkvl\n 5 wEEf *\n").rows == ROWS[:1]
 
 
+SEQUENCE = cl.example("6zu5SQ0").alignment.query[:120]
+BLOCKS = [" ".join(wrap(line, 10)) for line in wrap(SEQUENCE, 60)]
+PASTED = {
+    "one line": SEQUENCE + "*",
+    **{f"wrapped at {width}": "\n".join(wrap(SEQUENCE, width)) for width in (10, 40, 60, 70, 119)},
+    "blocks": "\n".join(BLOCKS),
+    "genbank": f"ORIGIN\n  1 {BLOCKS[0].lower()}\n 61 {BLOCKS[1].lower()}\n//\n",
+    "uniprot": f"  10  20  30  40  50  60\n{BLOCKS[0]}\n  70  80  90  100  110  120\n{BLOCKS[1]}\n",
+    "numbers at the ends": f"1{SEQUENCE[:60]}60\n61{SEQUENCE[60:]}120",
+    "numbered under a header": f">sp|P69905|HBA_HUMAN hemoglobin\n1 {BLOCKS[0]}\n61 {BLOCKS[1]}\n",
+}
+
+
+@pytest.mark.parametrize("form", PASTED)
+def test_a_bare_sequence_typed_or_in_a_file(write, form):
+    assert read_sequence(PASTED[form]) == SEQUENCE
+    assert cl.read_alignment(write(PASTED[form])).rows == [SEQUENCE]
+
+
+def test_rows_without_gaps_or_names_are_not_one_wrapped_sequence(write):
+    rows = [SEQUENCE[:40], SEQUENCE[:20] + SEQUENCE[60:80], SEQUENCE[:15] + SEQUENCE[80:105]]
+    assert cl.read_alignment(write("\n".join(rows))).rows == rows
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *["P69905", "A0A023GPI8", "1ubq", "1UBQ_A", "pdb_00001crn", "NP_000509.1", "HBA_HUMAN", "sp|P69905|HBA_HUMAN"],
+        *["p53", "BRCA1", "hemoglobin subunit beta", "lysozyme", "UBIQUITIN", "INSULIN", "trypsin", "adenylate kinase"],
+        *["Ras", "recA", "interleukin 6", "glyceraldehyde-3-phosphate dehydrogenase", "green fluorescent protein"],
+    ],
+)
+def test_an_id_or_a_name_is_no_sequence(name):
+    with pytest.raises(cl.ContactlibError, match=r"looks like an id or a name.*contactlib get"):
+        cl.predict(name)
+
+
+def test_short_peptides_are_sequences():
+    typed = ["mkv lw", "1 mkv 4 lw", "GIVEQCCTSICSLYQLENYCN", "MKVLUWXEF", ">odd\nlysozyme"]
+    assert list(map(read_sequence, typed)) == ["MKVLW", "MKVLW", "GIVEQCCTSICSLYQLENYCN", "MKVLUWXEF", "LYSOZYME"]
+    with pytest.raises(cl.ContactlibError, match="No such file"):
+        read_sequence("my_protein.fasta")
+
+
 def test_psicov_keeps_every_column(write):
     assert cl.read_alignment(write("-KVL\nMRV-\n")).rows == ["XKVL", "MRV-"]
 
@@ -81,6 +133,9 @@ def test_psicov_keeps_every_column(write):
         (FASTA[:-4], r"row 3 \(b\).*cut off"),
         (A3M + ">c\n", "cut off"),
         (STOCKHOLM[:-8], "cut off"),
+        (A3M + "\0>r\nMKILW\n>c\nMRI-W\n", r"row 4 \(r\) is a second query"),
+        (A3M.replace(">q", ">101") + "\0>102\nGHIKDDPA\n", r"row 4 \(102\) is a second query"),
+        ("P69905\n", "looks like an id"),
         (STOCKHOLM * 2, "several alignments"),
         (">q\nMKVLWEEF\n>a\nMRVWDEFKL\n>b\nKILYEQ\n", "not aligned: align them"),
         (">q\nMKVLWEEF\n>a\nMRV-WDEFK\n>b\n-KILYEQ-\n", r"row 2 \(a\) has 9 columns and the query 8"),
@@ -110,7 +165,7 @@ def test_limits_and_damaged_gzip(write, monkeypatch):
 
 @given(st.data())
 def test_any_format_gives_the_same_alignment(data):
-    query = data.draw(st.text("DEFHIKLMP", min_size=2, max_size=20))
+    query = data.draw(st.text("DEFHIKLMP", min_size=2, max_size=9))
     others = st.lists(st.text("ADEFHIKW-", min_size=len(query), max_size=len(query)), max_size=5)
     rows = [query, *data.draw(others)]
     cut = data.draw(st.integers(1, len(query) - 1))
