@@ -20,9 +20,10 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def write_arrays(path: PathLike, arrays: Mapping[str, NDArray[Any]], settings: Mapping[str, Any]) -> None:
-    """Write atomically, with a format version and a checksum. ``settings`` must be fit for JSON."""
+    """Write atomically, with a format version and checksums. ``settings`` must be fit for JSON."""
     arrays = {name: np.require(array, requirements="C") for name, array in arrays.items()}
     header = {"format_version": FORMAT_VERSION, "checksum": _checksum(arrays), "settings": settings}
+    header["header_checksum"] = _header_checksum(FORMAT_VERSION, settings, arrays)
     with atomic(path) as temporary:
         temporary.write_bytes(save(arrays, {"contactlib": json.dumps(header)}))
 
@@ -35,13 +36,19 @@ def read_arrays(path: PathLike) -> tuple[Arrays, dict[str, Any]]:
                 header = json.loads((file.metadata() or {})["contactlib"])
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             version, checksum, settings = header["format_version"], header["checksum"], header["settings"]
-        except (SafetensorError, KeyError, ValueError) as error:
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
             raise ContactlibError("the file is damaged, or contactlib did not write it") from error
         if version > FORMAT_VERSION:
             raise ContactlibError(f"format version {version} needs a newer contactlib")
-        if checksum != _checksum(arrays):
+        expected = _header_checksum(version, settings, arrays)
+        if checksum != _checksum(arrays) or header.get("header_checksum", expected) != expected:  # 0.3.0 wrote none
             raise ContactlibError("the file is damaged: its checksum does not match")
     return arrays, settings
+
+
+def _header_checksum(version: int, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> int:
+    layout = [(name, arrays[name].dtype.name, arrays[name].shape) for name in sorted(arrays)]
+    return zlib.crc32(json.dumps([version, settings, layout]).encode())
 
 
 def _checksum(arrays: Mapping[str, NDArray[Any]]) -> int:
