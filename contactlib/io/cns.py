@@ -12,6 +12,7 @@ from contactlib.types.restraints import AtomId, Dihedral, Distance, Restraints
 
 _ATOM = re.compile(r"\(\s*resid\s+(\d+)\s+and\s+name\s+(\w+)\s*\)", re.IGNORECASE)
 _HEADER = "! sequence "
+_TOPOLOGY = "! atom names are those of protein.top: for protein-allhdg topologies, change name H to name HN\n"
 
 
 def write_cns(restraints: Restraints, folder: PathLike) -> None:
@@ -27,7 +28,7 @@ def write_cns(restraints: Restraints, folder: PathLike) -> None:
             f"assign {_atoms(r.atoms).lower()} {r.constant:.1f} {r.angle:.2f} {r.spread:.2f} {r.exponent:g}\n"
             for r in restraints.dihedrals
         ),
-        "hbond.tbl": "! hydrogen bonds of helices\n"
+        "hbond.tbl": f"! hydrogen bonds of helices\n{_TOPOLOGY}"
         + "".join(
             f"assign {_atoms(r.atoms)} {r.target:.2f} {r.minus:g} {r.plus:g}\n" for r in restraints.hydrogen_bonds
         ),
@@ -66,7 +67,9 @@ def _statements(path: Path, n_atoms: int, n_values: int, length: int) -> list[tu
         if before.strip():
             raise ContactlibError("this is not a CNS table of assign statements")
         for k, statement in enumerate(statements, 1):
-            atoms = tuple((int(residue) - 1, name.upper()) for residue, name in _ATOM.findall(statement))
+            atoms = tuple(
+                (int(residue) - 1, re.sub("^HN$", "H", name.upper())) for residue, name in _ATOM.findall(statement)
+            )
             words = _ATOM.sub(" ", statement).split()
             if (
                 len(atoms) != n_atoms
