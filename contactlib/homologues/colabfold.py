@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import io
+import logging
+import os
 import random
 import tarfile
 import threading
@@ -21,8 +23,9 @@ from contactlib.types.limits import MAX_FILE_BYTES
 
 SERVER = "https://api.colabfold.com"
 PAUSE = 5.0  # seconds between requests, and up to as much again at random
+MAX_PAUSE = 120.0  # while the server limits requests, the pause doubles up to this
 MAX_WAIT = 3_600.0  # seconds for one query
-MAX_SETBACKS = 10  # replies in a row that are not progress
+MAX_SETBACKS = 10  # replies in a row that make no sense
 _MEMBERS = ("uniref.a3m", "bfd.mgnify30.metaeuk30.smag30.a3m")
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -42,22 +45,28 @@ def colabfold(sequence: str, server: str = SERVER) -> Alignment:
     return read_alignment(cached)
 
 
-def _pause() -> None:
-    time.sleep(PAUSE * (1 + random.random()))
+def _contact() -> str:
+    """The address at which the server's keepers ask to be able to reach the user. No other server is given it."""
+    return os.environ.get("CONTACTLIB_CONTACT", "").strip()
+
+
+def _pause(seconds: float) -> None:
+    time.sleep(seconds * (1 + random.random()))
 
 
 def _reply(method: str, url: str, **options: Any) -> dict[str, Any]:
     """The server's JSON. Anything else, or no reply, is an unknown status."""
     try:
-        reply = request(method, url, **options).json()
+        reply = request(method, url, _contact(), **options)
+        content = {"status": "RATELIMIT"} if reply.status_code == 429 else reply.json()
     except (UnavailableError, ValueError):
         return {"status": "UNKNOWN"}
-    return reply if isinstance(reply, dict) else {"status": "UNKNOWN"}
+    return content if isinstance(content, dict) else {"status": "UNKNOWN"}
 
 
 def _run(sequence: str, server: str) -> str:
     """Submit, then poll; returns the finished ticket's id."""
-    ticket, setbacks, deadline = None, 0, time.monotonic() + MAX_WAIT
+    ticket, setbacks, pause, deadline = None, 0, PAUSE, time.monotonic() + MAX_WAIT
     while True:
         if ticket is None:
             reply = _reply("POST", f"{server}/ticket/msa", data={"q": f">101\n{sequence}\n", "mode": "env"})
@@ -71,22 +80,26 @@ def _run(sequence: str, server: str) -> str:
         if status in ("PENDING", "RUNNING", "COMPLETE") and (ticket := ticket or reply.get("id")):
             if status == "COMPLETE":
                 return str(ticket)
-            setbacks = 0
+            setbacks, pause = 0, PAUSE
+        elif status == "RATELIMIT":
+            if pause == PAUSE:
+                logging.getLogger("contactlib").warning("%s is limiting requests: waiting for a turn", server)
+            setbacks, pause = 0, min(2 * pause, MAX_PAUSE)
         elif (setbacks := setbacks + 1) >= MAX_SETBACKS:
-            cause = "is limiting requests" if status == "RATELIMIT" else "gives no usable reply"
-            raise UnavailableError(f"{server}: the server {cause} after {setbacks} tries: try again later")
+            raise UnavailableError(f"{server}: no usable reply after {setbacks} tries: try again later")
         if time.monotonic() > deadline:
-            raise UnavailableError(f"{server}: no result after {MAX_WAIT / 60:.0f} minutes: try again later")
-        _pause()
+            cause = "the server is still limiting requests" if status == "RATELIMIT" else "no result"
+            raise UnavailableError(f"{server}: {cause} after {MAX_WAIT / 60:.0f} minutes: try again later")
+        _pause(pause)
 
 
 def _result(url: str) -> bytes:
     for _ in range(2):
         try:
-            return download(url)
+            return download(url, _contact())
         except UnavailableError:
-            _pause()
-    return download(url)
+            _pause(PAUSE)
+    return download(url, _contact())
 
 
 def _unpack(archive: bytes) -> Alignment:

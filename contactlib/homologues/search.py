@@ -86,7 +86,8 @@ def hhblits(sequence: str, database: PathLike, evalue: float, iterations: int) -
         write_alignment(Alignment.from_rows([sequence]), query)
         options = {"-i": query, "-d": Path(database).absolute(), "-oa3m": result, "-o": Path(folder, "result.hhr")}
         numbers = {"-n": iterations, "-e": evalue, "-cpu": os.cpu_count() or 1, "-v": 1}
-        command = [program, *(str(word) for pair in (options | numbers).items() for word in pair)]
+        unfiltered = {"-maxfilt": 500_000, "-diff": "inf", "-id": 99}  # the defaults drop most of a deep family
+        command = [program, *(str(word) for pair in (options | numbers | unfiltered).items() for word in pair)]
         run = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
         if run.returncode or not result.exists():
             raise ContactlibError(f"hhblits failed: {one_line(' '.join(run.stderr.split())[-200:], 200)}")

@@ -12,6 +12,7 @@ import pytest
 import contactlib as cl
 from contactlib.homologues import colabfold
 from contactlib.io import databases
+from contactlib.io.web import download
 
 QUERY = "MKVLWEEFGH"
 
@@ -71,8 +72,10 @@ def test_bad_searches(write):
 @pytest.mark.skipif(not shutil.which("hhblits"), reason="HH-suite is not installed")
 def test_hhblits(tmp_path, protein, small_chains):
     cstranslate = shutil.which("cstranslate") or "/usr/libexec/hhsuite/cstranslate-plain"  # where Debian keeps it
-    for k, chain in enumerate([protein, *small_chains[:3]]):
-        cl.write_alignment(chain.alignment.subsample(40), tmp_path / "a3m" / str(k))
+    query = protein.alignment.query
+    close = [cl.Alignment.from_rows([query[:k] + "WW" + query[k + 2 :]]) for k in range(10, 50, 4)]  # over 90% alike
+    for k, alignment in enumerate([chain.alignment for chain in (protein, *small_chains[:3])] + close):
+        cl.write_alignment(alignment.subsample(40), tmp_path / "a3m" / str(k))
     for command in (
         "ffindex_build -s db_a3m.ffdata db_a3m.ffindex a3m",
         "ffindex_build -s db_hhm.ffdata db_hhm.ffindex hhm",
@@ -83,7 +86,7 @@ def test_hhblits(tmp_path, protein, small_chains):
             subprocess.run(["hhmake", "-i", "a3m/0", "-o", "hhm/0"], cwd=tmp_path, check=True, capture_output=True)
         subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
     found = cl.search(protein.alignment.query, tmp_path / "db", "hhblits")
-    assert found.query == protein.alignment.query and len(found) > 20
+    assert found.query == query and len(found) > 30 and sum("WW" in row for row in found.rows) == len(close)
 
 
 def archive(members):
@@ -132,7 +135,7 @@ def test_colabfold_retries_polls_merges_and_caches(server):
     [
         (["ERROR"], RESULT, "search failed"),
         (["PENDING", "MAINTENANCE"], RESULT, "maintenance"),
-        (["RATELIMIT"], RESULT, "limiting requests after 10 tries"),
+        (["RATELIMIT"], RESULT, "still limiting requests after"),
         ([None], RESULT, "no usable reply"),
         (["RUNNING"], RESULT, "no result after"),
         (["COMPLETE"], RESULT[:60], "damaged"),
@@ -140,10 +143,27 @@ def test_colabfold_retries_polls_merges_and_caches(server):
     ],
 )
 def test_colabfold_gives_up_clearly(server, monkeypatch, statuses, result, cause):
-    if statuses == ["RUNNING"]:
+    if statuses in (["RUNNING"], ["RATELIMIT"]):
         monkeypatch.setattr(colabfold, "MAX_WAIT", 0.05)
     with pytest.raises(cl.ContactlibError, match=cause):
         cl.search(QUERY, method="colabfold", server=server(statuses, result)[0])
+
+
+def test_colabfold_outlasts_a_rate_limit_with_longer_pauses(server, monkeypatch):
+    url, _ = server(["RATELIMIT"] * 15 + ["PENDING", "COMPLETE"])
+    monkeypatch.setattr(colabfold, "PAUSE", 5)
+    monkeypatch.setattr(colabfold, "_pause", (pauses := []).append)
+    assert len(cl.search(QUERY, method="colabfold", server=url)) == 3
+    assert pauses == [10, 20, 40, 80, *[120] * 11, 5]
+
+
+def test_the_contact_address_goes_to_colabfold_alone(server, monkeypatch):
+    monkeypatch.setenv("CONTACTLIB_CONTACT", "me@example.org\r\nX: é")
+    url, seen = server(["COMPLETE"])
+    cl.search(QUERY, method="colabfold", server=url)
+    download(f"{url}/result")
+    agent = f"contactlib/{cl.__version__}"
+    assert [call[3] for call in seen] == [f"{agent} me@example.org__X: _"] * 2 + [agent]
 
 
 def test_nothing_is_sent_unless_asked(server):
