@@ -18,5 +18,5 @@ refresh: $(VENV)/installed  ## rewrite the notebooks' committed outputs, and fig
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(RUN) -m pip install --quiet --constraint constraints.txt --editable ".[test]"
+	$(RUN) scripts/install.py
 	touch $@
