@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from contactlib.types.errors import ContactlibError
 from contactlib.types.geometry import Floats
 from contactlib.types.prediction import Prediction, ranked_pairs
+from contactlib.types.reference import Native, as_prediction, reference
 from contactlib.types.structure import Structure
 
 if TYPE_CHECKING:
@@ -25,38 +25,39 @@ def long_range_pairs(native: Structure) -> NDArray[np.bool_]:
     return np.triu(np.outer(native.resolved, native.resolved), int(RANGES["long"][0]))
 
 
-def hits(
-    scores: Prediction | Floats, native: Structure, separation: str = "long", atom: str = "CB"
-) -> NDArray[np.bool_]:
+def hits(scores: Prediction | Floats, native: Native, separation: str = "long", atom: str = "CB") -> NDArray[np.bool_]:
     """For each resolved pair of a range, best first, whether it is a native contact.
 
     A pair that the prediction does not list counts as wrong.
     """
-    prediction = matching(scores, native)
-    i, j = ranked_pairs(prediction.ranking, *RANGES[separation], among=native.resolved)
-    return native.contacts(atom)[i, j] & np.isfinite(prediction.ranking[i, j])
+    prediction, truth = as_prediction(scores, native), reference(native, *RANGES[separation], atom)
+    i, j = ranked_pairs(prediction.ranking, *RANGES[separation], among=truth.resolved)
+    return truth.contacts[i, j] & np.isfinite(prediction.ranking[i, j])
 
 
 def precision(
-    scores: Prediction | Floats, native: Structure, k: float = 1, separation: str = "long", atom: str = "CB"
+    scores: Prediction | Floats, native: Native, k: float = 1, separation: str = "long", atom: str = "CB"
 ) -> float:
     """Top L/k precision: the share of the best floor(L/k) pairs that are contacts. L counts resolved residues."""
     return _top_share(hits(scores, native, separation, atom), native, k)
 
 
-def precisions(scores: Prediction | Floats, native: Structure, atom: str = "CB") -> dict[str, dict[str, float]]:
+def precisions(scores: Prediction | Floats, native: Native, atom: str = "CB") -> dict[str, dict[str, float]]:
     """`precision_table` as ``{"long": {"L": 0.61, ...}, ...}``."""
     right = {separation: hits(scores, native, separation, atom) for separation in RANGES}
     return {name: {top: _top_share(right[name], native, k) for top, k in TOP.items()} for name in RANGES}
 
 
-def precision_table(scores: Prediction | Floats, native: Structure, atom: str = "CB") -> pd.DataFrame:
+def precision_table(scores: Prediction | Floats, native: Native, atom: str = "CB") -> pd.DataFrame:
     """Precision in [0, 1]: rows long, medium and short; columns L, L/2, L/5 and L/10.
 
     Parameters
     ----------
     scores
         A prediction, or an (L, L) array in which higher is likelier.
+    native
+        A structure, or an (L, L) array of its contacts or distances. Or another prediction or array of scores, whose
+        best L pairs of each range then count as the contacts.
     atom
         ``CB`` for CASP's contacts, ``CA`` for the genetic-algorithm paper's.
     """
@@ -66,11 +67,11 @@ def precision_table(scores: Prediction | Floats, native: Structure, atom: str = 
 
 
 def coverage(
-    scores: Prediction | Floats, native: Structure, k: float = 1, separation: str = "long", atom: str = "CB"
+    scores: Prediction | Floats, native: Native, k: float = 1, separation: str = "long", atom: str = "CB"
 ) -> float:
     """The share of a range's native contacts that are among its best floor(L/k) pairs. NaN if it has none."""
+    found = hits(scores, native, separation, atom)[: _top_count(native, k)].sum()
     total = hits(np.zeros((len(native), len(native))), native, separation, atom).sum()
-    found = hits(scores, native, separation, atom)[: int(native.resolved.sum() / k)].sum()
     return float(found / total) if total else np.nan
 
 
@@ -81,20 +82,11 @@ def bootstrap_interval(values: Sequence[float] | Floats, seed: int = 0) -> tuple
     return float(low), float(high)
 
 
-def matching(scores: Prediction | Floats, native: Structure) -> Prediction:
-    """The scores as a `Prediction`, once they are known to be about the native's residues."""
-    prediction = scores if isinstance(scores, Prediction) else Prediction("X" * len(scores), np.asarray(scores))
-    if len(prediction) != len(native):
-        raise ContactlibError(
-            f"the prediction has {len(prediction)} residues and the structure {len(native)}: "
-            "read the structure with sequence=prediction.sequence"
-        )
-    same = [a == b for a, b in zip(prediction.sequence, native.sequence, strict=True) if "X" not in (a, b)]
-    if same and np.mean(same) < 0.8:
-        raise ContactlibError(f"{prediction.name} and {native.name} are different proteins")
-    return prediction
+def _top_count(native: Native, k: float) -> int:
+    resolved = native.resolved if isinstance(native, Structure) else reference(native, *RANGES["long"]).resolved
+    return int(resolved.sum() / k)
 
 
-def _top_share(right: NDArray[np.bool_], native: Structure, k: float) -> float:
-    count = int(native.resolved.sum() / k)
+def _top_share(right: NDArray[np.bool_], native: Native, k: float) -> float:
+    count = _top_count(native, k)
     return float(right[:count].sum() / count) if count else 0.0

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import ListedColormap
+from matplotlib.ticker import MaxNLocator
 
-from contactlib.metrics import matching
 from contactlib.types.geometry import Floats
 from contactlib.types.prediction import MIN_SEPARATION, Prediction, ranked_pairs
-from contactlib.types.structure import Structure
+from contactlib.types.reference import Native, as_prediction, reference
 
 # From seaborn's colour-blind palette, spelt out because importing seaborn takes longer than a prediction's figure.
 BLUE, ORANGE, GREEN, RED, GREY = "#0173b2", "#de8f05", "#029e73", "#d55e00", "#c8c8c8"
+_AGAINST_NATIVE = ("native", "right", "wrong")
 
 
 def use_theme() -> None:
@@ -36,7 +39,7 @@ def new_axes(ax: Axes | None, size: tuple[float, float] = (5.5, 5.8)) -> Axes:
 
 def plain(name: str) -> str:
     """A user's name as matplotlib should show it: as text, not as mathematics."""
-    return name.replace("$", r"\$")
+    return name.encode(errors="replace").decode().replace("$", r"\$")
 
 
 def plot_map(values: Floats, title: str = "", label: str = "", ax: Axes | None = None, **image: Any) -> Axes:
@@ -55,7 +58,7 @@ def plot_map(values: Floats, title: str = "", label: str = "", ax: Axes | None =
 
 def plot_contacts(
     prediction: Prediction | Floats,
-    native: Structure | None = None,
+    native: Native | None = None,
     other: Prediction | Floats | None = None,
     k: float = 1,
     min_separation: int = MIN_SEPARATION,
@@ -68,18 +71,22 @@ def plot_contacts(
 
     Parameters
     ----------
+    native
+        A structure, a bare map, or another prediction, whose best L pairs are then the grey ones.
     other
         A second method, drawn in the lower right triangle.
     """
+    upper = as_prediction(prediction, native)
+    lower = upper if other is None else as_prediction(as_prediction(other, native), upper)
+    truth = None if native is None else reference(native, min_separation, atom=atom)
+    among = np.ones(len(upper), bool) if truth is None else truth.resolved
+    grey, right, wrong = ("other's top L", "shared", "not shared") if truth and truth.predicted else _AGAINST_NATIVE
     ax = new_axes(ax)
-    upper = _as_prediction(prediction, native)
-    lower = upper if other is None else _as_prediction(other, native)
-    among = np.ones(len(upper), bool) if native is None else native.resolved
     size = np.clip((ax.bbox.width * 72 / ax.figure.dpi / len(upper)) ** 2 * 1.6, 7, 45)
-    if native is not None:
-        contacts = native.contacts(atom)
+    if truth is not None:
+        contacts = truth.contacts
         plot_map(contacts.astype(float), ax=ax, cmap=ListedColormap(["white", GREY]), vmin=0, vmax=1)
-        ax.scatter([], [], 30, GREY, marker="s", label="native")
+        ax.scatter([], [], 30, GREY, marker="s", label=grey)
     elif upper.probabilities is not None:
         plot_map(np.tril(upper.probabilities, -1), label="Probability of contact", ax=ax, vmin=0, vmax=1)
     else:
@@ -95,7 +102,7 @@ def plot_contacts(
         if native is None:
             kinds = [("predicted", listed, BLUE, "o")]
         else:
-            kinds = [("right", listed & contacts[i, j], BLUE, "o"), ("wrong", listed & ~contacts[i, j], RED, "X")]
+            kinds = [(right, listed & contacts[i, j], BLUE, "o"), (wrong, listed & ~contacts[i, j], RED, "X")]
         x, y = (j + 1, i + 1) if below else (i + 1, j + 1)
         for label, chosen, colour, marker in kinds:
             ax.scatter(
@@ -107,6 +114,8 @@ def plot_contacts(
                 linewidths=0,
                 label=label if below else None,
             )
+    if numbers := upper.numbers or getattr(native, "numbers", None):
+        number_ticks(numbers, ax.xaxis, ax.yaxis)
     legend = ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=3, frameon=False, handletextpad=0.1)
     for handle in legend.legend_handles:
         handle.set_sizes([40])  # type: ignore[union-attr]
@@ -118,7 +127,9 @@ def plot_contacts(
     return ax
 
 
-def _as_prediction(scores: Prediction | Floats, native: Structure | None) -> Prediction:
-    if native is not None:
-        return matching(scores, native)
-    return scores if isinstance(scores, Prediction) else Prediction("X" * len(scores), scores)
+def number_ticks(numbers: Sequence[str], *axes: Axis) -> None:
+    """Put the ticks at residues whose own numbers are round. The axes themselves still count from 1."""
+    step = np.diff(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]).tick_values(0, len(numbers)))[0]
+    ticks = [k for k, number in enumerate(numbers, 1) if number[-1].isdigit() and int(number) % step == 0]
+    for axis in axes:
+        axis.set_ticks(ticks, [numbers[k - 1] for k in ticks])
