@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from contactlib.devices import Device
 from contactlib.io.alignments import names_a_file, read_alignment
@@ -15,6 +16,7 @@ from contactlib.prediction.models import Model, Predictor, predictor
 from contactlib.types.alignment import Alignment
 from contactlib.types.errors import ContactlibError
 from contactlib.types.prediction import Prediction
+from contactlib.types.residues import numbers_from
 
 Source = Alignment | PathLike
 
@@ -25,6 +27,7 @@ def predict(
     device: Device = "auto",
     domains: Sequence[str] = (),
     advise: bool = True,
+    first_residue: int | None = None,
 ) -> Prediction:
     """Predict contacts. Where they are unlikely to be right, a warning is logged with what would help.
 
@@ -40,8 +43,12 @@ def predict(
         and that map replaces its part of the whole chain's.
     advise
         Whether to log that warning. It is in the prediction's ``advice`` either way.
+    first_residue
+        Your own number for the query's first residue, for models, tables of pairs and plots. Ranges count from 1.
     """
-    return predict_with(predictor(model, device), as_alignments(alignment), domains, advise=advise)
+    return predict_with(
+        predictor(model, device), as_alignments(alignment), domains, None, advise, device, first_residue
+    )
 
 
 def predict_domains(
@@ -50,6 +57,7 @@ def predict_domains(
     find: Callable[[str], Alignment | Sequence[Alignment]],
     model: Model = "raptorx",
     device: Device = "auto",
+    first_residue: int | None = None,
 ) -> Prediction:
     """Search and predict for the whole chain and for each domain alone, and merge the maps.
 
@@ -60,7 +68,7 @@ def predict_domains(
     """
     query, run = Alignment.from_sequence(sequence).query, predictor(model, device)
     parse_domains(domains, len(query))  # refuse a bad range before the first search
-    return predict_with(run, as_alignments(find(query)), domains, find)
+    return predict_with(run, as_alignments(find(query)), domains, find, device=device, first_residue=first_residue)
 
 
 def predict_with(
@@ -69,17 +77,20 @@ def predict_with(
     domains: Sequence[str] = (),
     find: Callable[[str], Alignment | Sequence[Alignment]] | None = None,
     advise: bool = True,
+    device: Device = "auto",
+    first_residue: int | None = None,
 ) -> Prediction:
     """`predict` with a model that is already loaded."""
     check_one_query([(alignment.name, alignment.query) for alignment in alignments])
     ranges = parse_domains(domains, alignments[0].length)
+    numbers = numbers_from(first_residue, alignments[0].length)
     prediction = average([run(alignment) for alignment in alignments])
     for residues in ranges:
         parts = [alignment.take_columns(residues) for alignment in alignments]
         if find is not None:
             parts = as_alignments(find(parts[0].query))
         prediction = merge_domain(prediction, average([run(part) for part in parts]), residues)
-    prediction = with_confidence(prediction, max(alignments, key=len))
+    prediction = with_confidence(replace(prediction, numbers=numbers), max(alignments, key=len), device)
     if advise and prediction.advice:
         logging.getLogger("contactlib").warning("%s: %s", one_line(prediction.name), prediction.advice)
     return prediction
