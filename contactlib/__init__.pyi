@@ -1,6 +1,7 @@
 # The public names. `__init__.py` reads this list, and loads each on first use.
 from .datasets.casp12 import casp12_domain as casp12_domain
 from .datasets.corpus import read_corpus as read_corpus
+from .datasets.entries import get as get
 from .datasets.packaged import example as example, packaged_proteins as packaged_proteins
 from .experiments.benchmark import benchmark as benchmark, summarise as summarise
 from .features.esm import contact_head as contact_head

@@ -4,24 +4,30 @@ from __future__ import annotations
 
 import ast
 import json
+import os
+import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import contactlib as cl
+from contactlib.cli.batch import Batch, distinct, summary_row
 from contactlib.cli.messages import report
 from contactlib.features.language_models import NOT_BLIND
+from contactlib.io.folders import place_run, write_named
 from contactlib.io.locations import PROTEINS
 from contactlib.io.predictions import read_ss2
+from contactlib.io.reports import describe_native
 from contactlib.io.tables import write_csv
-from contactlib.io.text import naming, one_line, staging, stem
+from contactlib.io.text import naming, one_line, scratch, stem
 from contactlib.metrics import TOP, precisions
-from contactlib.prediction.results import write_models
+from contactlib.prediction.results import N_KEPT, write_files, write_models
 from contactlib.types.errors import ContactlibError
 from contactlib.types.prediction import Prediction
+from contactlib.types.residues import numbers_from
 from contactlib.types.structure import Structure
 
 
@@ -31,33 +37,34 @@ def predict(a: Namespace) -> int:
     from contactlib.prediction.pipeline import predict_with
     from contactlib.training.distributed import my_device, my_share
 
-    groups = [a.alignments] if a.average else [[path] for path in a.alignments]
-    device = my_device(a.device)
+    jobs = [a.alignments] if a.average else [[path] for path in dict.fromkeys(a.alignments)]
+    device, batch = my_device(a.device), Batch(a.output, jobs, [a.native, a.ss2])
     run, failed = predictor(a.model, device), False
-    for name, paths in my_share(list(zip(_distinct(stem(paths[0]) for paths in groups), groups, strict=True))):
+    for job, paths in my_share(list(enumerate(jobs))):
         try:
             alignments = [cl.read_alignment(path, a.query) for path in paths]
-            native = _native(a, alignments[0].query)
-            states = read_ss2(a.ss2, alignments[0].query) if a.ss2 else None
+            deepest, query = max(alignments, key=len), alignments[0].query
+            native, states = _native(a, query), read_ss2(a.ss2, query) if a.ss2 else None
             with naming(paths[0]):
-                prediction = predict_with(run, alignments, a.domain)
+                prediction = predict_with(run, alignments, a.domain, device=device, first_residue=a.first_residue)
                 prediction = replace(prediction, secondary_structure=states or prediction.secondary_structure)
-                models = (
-                    cl.fold(prediction, seed=a.seed, device=device, **_given(n_models=a.models))
-                    if a.fold or a.models
-                    else []
-                )
-            folder = cl.write_results(prediction, Path(a.output, name), native, models)
+                options = _given(n_models=a.models, seed=a.seed, device=device)
+                models = cl.fold(prediction, **options) if a.fold or a.models else []
+                row = summary_row(prediction, len(deepest), cl.meff(deepest, device=device), native, models)
+            with naming(wanted := Path(a.output, batch.names[job])), scratch(wanted) as temporary:
+                write_files(prediction, temporary, native, models)
+                folder = batch.finished(job, temporary, query, row)
         except ContactlibError as error:
             report(error)
+            batch.failed(job, error)
             failed = True
             continue
-        print(f"{one_line(name)}: {len(prediction)} residues, {max(map(len, alignments)):,} rows, written to {folder}")
+        print(f"{one_line(folder.name)}: {len(prediction)} residues, {len(deepest):,} rows, written to {folder}")
         if prediction.expected_precision is not None:
             print(f"Expected long-range top L precision: {prediction.expected_precision:.2f}")
         if native:
-            print(_precision_text(prediction, native))
-        _print_models(models[:5], native)
+            print(describe_native(native), _precision_text(prediction, native), sep="\n")
+        _print_models(models[:N_KEPT], native)
     return failed
 
 
@@ -68,26 +75,37 @@ def meff(a: Namespace) -> None:
 def evaluate(a: Namespace) -> None:
     prediction = cl.read_prediction(a.prediction, a.sequence)
     native = cl.read_structure(a.native, prediction.sequence, a.chain)
+    print(describe_native(native), file=sys.stderr if a.json else sys.stdout)
     print(json.dumps(precisions(prediction, native)) if a.json else _precision_text(prediction, native))
 
 
 def restraints(a: Namespace) -> None:
-    written = cl.write_restraints(cl.read_prediction(a.prediction, a.sequence, a.ss2), a.output, a.protocol)
-    print(f"{written}, written to {a.output}")
+    prediction = cl.read_prediction(a.prediction, a.sequence, a.ss2)
+    with scratch(a.output) as temporary:
+        written = cl.write_restraints(prediction, temporary, a.protocol)
+        folder = place_run(temporary, a.output, prediction.sequence, [a.prediction])
+    print(f"{written}, written to {folder}")
 
 
 def fold(a: Namespace) -> None:
     source: Prediction | cl.Restraints
-    if not Path(a.prediction).is_dir():
-        source = cl.read_prediction(a.prediction, a.sequence, a.ss2)
+    path = whole if (whole := Path(a.prediction, "contacts.npz")).exists() else Path(a.prediction)
+    if not path.is_dir():
+        source = cl.read_prediction(path, a.sequence, a.ss2)
     elif a.ss2 or a.protocol != "best":
-        raise ContactlibError(f"{a.prediction}: CNS tables are folded as they are, without --ss2 or --protocol")
+        raise ContactlibError(f"{path}: CNS tables are folded as they are, without --ss2 or --protocol")
     else:
-        source = cl.read_restraints(a.prediction, a.sequence)
-    native = _native(a, source.sequence)
-    with naming(a.prediction):
+        source = cl.read_restraints(path, a.sequence)
+    native, prediction = _native(a, source.sequence), source if isinstance(source, Prediction) else None
+    numbers = numbers_from(a.first_residue, len(source.sequence)) or getattr(native or prediction, "numbers", None)
+    with naming(path):
         models = cl.fold(source, protocol=a.protocol, seed=a.seed, device=a.device, **_given(n_models=a.models))
-    write_models(models, a.output, a.keep)
+    with scratch(a.output) as temporary:
+        write_models(models[: a.keep], temporary, numbers, prediction)
+        folder = place_run(temporary, a.output, source.sequence, [path, a.native])
+    print(f"Models written to {folder}")
+    if native:
+        print(describe_native(native))
     _print_models(models[: a.keep], native)
 
 
@@ -96,10 +114,17 @@ def search(a: Namespace) -> None:
 
     evalues = [PAPER_EVALUES[0]] if a.method == "colabfold" else a.evalue or PAPER_EVALUES
     jobs = [(database, evalue) for database in a.database or [None] for evalue in evalues]
-    labels = _distinct(f"{stem(database)}_E{evalue:g}" if database else a.method for database, evalue in jobs)
-    for label, (database, evalue) in zip(labels, jobs, strict=True):
-        alignment = cl.search(a.sequence, database, a.method, evalue, a.iterations, **_given(server=a.server))
-        cl.write_alignment(alignment, path := Path(a.output, f"{alignment.name}_{label}.a3m"))
+    labels = distinct(f"{stem(database)}_E{evalue:g}" if database else a.method for database, evalue in jobs)
+    options = _given(server=a.server)
+    found = [cl.search(a.sequence, database, a.method, evalue, a.iterations, **options) for database, evalue in jobs]
+    writers = {f"_{label}.a3m": partial(cl.write_alignment, one) for label, one in zip(labels, found, strict=True)}
+    inputs = [os.path.realpath(path) for path in (a.sequence, *a.database)]
+
+    def same_query(new: Path, old: Path) -> bool:
+        ours = old.read_bytes().split(b"\n>")[0].strip() == new.read_bytes().split(b"\n>")[0].strip()
+        return ours and os.path.realpath(old) not in inputs
+
+    for path, alignment in zip(write_named(a.output, found[0].name, writers, same_query), found, strict=True):
         print(f"{path}: {len(alignment):,} rows")
 
 
@@ -109,10 +134,30 @@ def domains(a: Namespace) -> None:
 
 def example(a: Namespace) -> None:
     protein = cl.example(a.name)
-    with staging(a.output) as temporary:
-        cl.write_alignment(protein.alignment, temporary / f"{protein.id}.a3m")
-        cl.write_structure(protein.structure, temporary / f"{protein.id}.pdb")
-    print(f"{protein.id}.a3m and {protein.id}.pdb, written to {a.output}")
+    alignment, structure = (
+        partial(cl.write_alignment, protein.alignment),
+        partial(cl.write_structure, protein.structure),
+    )
+    paths = write_named(a.output, protein.id, {".a3m": alignment, ".pdb": structure})
+    print(f"{paths[0].name} and {paths[1].name}, written to {a.output}")
+
+
+def get(a: Namespace) -> int:
+    """A bad id is reported, and the rest finish."""
+    failed = False
+    for identifier in a.ids:
+        try:
+            entry = cl.get(identifier)
+            writers = {".fasta": partial(cl.write_alignment, cl.Alignment.from_sequence(entry.sequence, entry.name))}
+            if entry.structure:
+                writers[".pdb"] = partial(cl.write_structure, entry.structure)
+            print(
+                f"{entry.name}: {len(entry.sequence)} residues, written to", *write_named(a.output, entry.name, writers)
+            )
+        except ContactlibError as error:
+            report(error)
+            failed = True
+    return failed
 
 
 def corpus(a: Namespace) -> None:
@@ -155,18 +200,6 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _distinct(names: Iterable[str]) -> list[str]:
-    """Names for files or folders: a repeated one, in any case, gets -2, -3 and so on."""
-    names = [name if name.strip(".") else "query" for name in names]
-    reserved, chosen = {name.casefold() for name in names}, {}
-    for name in names:
-        if name.casefold() in chosen:
-            name = next(other for k in count(2) if (other := f"{name}-{k}").casefold() not in reserved)
-            reserved.add(name.casefold())
-        chosen[name.casefold()] = name
-    return list(chosen.values())
-
-
 def _setting(text: str) -> tuple[str, Any]:
     name, _, value = text.partition("=")
     try:
@@ -193,4 +226,5 @@ def _precision_text(prediction: Prediction, native: Structure) -> str:
 def _print_models(models: Sequence[Structure], native: Structure | None) -> None:
     for rank, model in enumerate(models, 1):
         scores = f"  TM-score {cl.tm_score(model, native):.3f}  RMSD {cl.rmsd(model, native):.1f}" if native else ""
-        print(f"model_{rank}.pdb  energy {model.energy:.1f}{scores}")
+        expected = "" if model.expected_tm is None else f"  expected TM-score {model.expected_tm:.2f}"
+        print(f"model_{rank}.pdb  energy {model.energy:.1f}{scores}{expected}")

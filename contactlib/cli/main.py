@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import logging
 import os
 import signal
@@ -31,6 +32,11 @@ _SHARED: dict[str, dict[str, object]] = {
     "--sequence": {"help": "the query, as text or a FASTA file, where the prediction has none"},
     "--ss2": {"metavar": "FILE", "help": "secondary structure from PSIPRED"},
     "--native": {"metavar": "FILE", "help": "a PDB or mmCIF file to score against"},
+    "--first-residue": {
+        "type": int,
+        "metavar": "N",
+        "help": "your number for the query's first residue (default: the native's numbers, or 1)",
+    },
     "--model": {
         "default": "raptorx",
         "help": "raptorx (default), esm, esm-small, shallow, couplings, mi, ga, or a path",
@@ -63,7 +69,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command(
         "predict",
         "predict contacts, and write them with a picture and CNS restraints",
-        "--model --native --chain --query --ss2 --models --seed --device",
+        "--model --native --chain --first-residue --query --ss2 --models --seed --device",
         "gets a folder for each alignment",
     )
     sub.add_argument("alignments", nargs="+", metavar="ALIGNMENT", help="A3M, A2M, FASTA, Stockholm, Clustal or PSICOV")
@@ -76,7 +82,7 @@ def build_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="RANGES",
-        help="such as 24-113,299-622: predict it alone too; repeatable",
+        help="such as 24-113,299-622, counted from 1: predict it alone too; repeatable",
     )
 
     sub = command("meff", "print an alignment's effective number of sequences", "--query --device")
@@ -96,10 +102,12 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command(
         "fold",
         "build 3D models from any predictor's contacts",
-        "--sequence --ss2 --native --chain --models --seed --device",
+        "--sequence --ss2 --native --chain --first-residue --models --seed --device",
         "gets the models",
     )
-    sub.add_argument("prediction", metavar="PREDICTION", help="a prediction, or a folder of CNS tables")
+    sub.add_argument(
+        "prediction", metavar="PREDICTION", help="a prediction, a folder that predict wrote, or one of CNS tables"
+    )
     sub.add_argument(
         "--protocol", choices=("best", "z", "top-l"), default="best", help="what to fold from (default: best)"
     )
@@ -127,6 +135,9 @@ def build_parser() -> argparse.ArgumentParser:
         output="gets NAME.a3m and NAME.pdb",
     )
     sub.add_argument("name", nargs="?", default="1c1nA", metavar="NAME", help="(default: 1c1nA, trypsin)")
+
+    sub = command("get", "download sequences and structures", output="gets ID.fasta, and ID.pdb for a PDB entry")
+    sub.add_argument("ids", nargs="+", metavar="ID", help="a PDB id (1ubq, 1ubqA) or a UniProt accession (P69905)")
 
     sub = command("corpus", "build a corpus to train on; run it again to resume", output="gets the corpus")
     sub.add_argument(
@@ -174,6 +185,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return the exit status: 0, 1 for bad input, 2 for bad usage, 130 if interrupted."""
     arguments = build_parser().parse_args(argv)
     logging.basicConfig(format="contactlib: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may be in any encoding
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are cleared away
     try:
         with warnings.catch_warnings():

@@ -8,8 +8,8 @@ import re
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -101,22 +101,42 @@ def atomic(path: PathLike) -> Iterator[Path]:
 @contextmanager
 def staging(folder: PathLike) -> Iterator[Path]:
     """A temporary folder to write to, whose files move into ``folder`` once the block has finished."""
+    with scratch(folder) as temporary:
+        yield temporary
+        with naming(folder):
+            move_files(temporary, Path(folder))
+
+
+@contextmanager
+def scratch(folder: PathLike) -> Iterator[Path]:
+    """A temporary folder on the same disk as ``folder``, which need not exist yet."""
     target = Path(folder)
     with naming(target):
-        existing = next(parent for parent in (target, *target.absolute().parents) if parent.exists())
+        existing = next(parent for parent in (target, *target.absolute().parents) if parent.is_dir())
         temporary = existing / f".partial-{uuid.uuid4().hex}"
         temporary.mkdir()
     try:
         yield temporary
-        with naming(target):
-            target.mkdir(parents=True, exist_ok=True)
-            for file in temporary.iterdir():
-                file.replace(target / file.name)
     except ContactlibError as error:  # name the file where the user would look for it
         error.args = (str(error).replace(str(temporary), str(target)),)
         raise
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
+
+
+def move_files(source: Path, target: Path, outdated: Iterable[str] = ()) -> None:
+    """Move a `scratch` folder's files, and clear the ``outdated`` ones away. If that is cut short, it is undone."""
+    new = {file.name for file in source.iterdir()}
+    aside = {*outdated, *new} if len(new) > 1 else set(outdated)  # a lone file takes its place in one step
+    moves = [(target / name, source / f".old-{k}") for k, name in enumerate(aside) if (target / name).is_file()]
+    moves += [(source / name, target / name) for name in new]
+    target.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as undo:
+        for start, end in moves:
+            if len(moves) > 1:
+                undo.callback(lambda start, end: start.exists() or end.replace(start), start, end)
+            start.replace(end)
+        undo.pop_all()
 
 
 def write_text(path: PathLike, text: str) -> None:

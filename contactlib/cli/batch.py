@@ -1,0 +1,94 @@
+"""The folders of a batch, and its ``summary.csv``, which other batches and processes may share."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import SoftFileLock
+
+from contactlib.io.folders import free_name, numbered, place_run
+from contactlib.io.tables import as_cell, write_csv
+from contactlib.io.text import read_text, stem
+from contactlib.metrics import precision
+from contactlib.structure.superposition import tm_score
+from contactlib.types.errors import ContactlibError
+from contactlib.types.prediction import Prediction
+from contactlib.types.structure import Structure
+
+COLUMNS = ["name", "input", "residues", "rows", "meff", "expected_precision", "expected_tm", "precision", "tm", "error"]
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Names for files or folders: a repeated one, in any case, gets -2, -3 and so on."""
+    names = [name if name.strip(".") else "query" for name in names]
+    reserved, chosen = {name.casefold() for name in names}, {}
+    for name in names:
+        if name.casefold() in chosen:
+            name = next(other for other in numbered(name) if other.casefold() not in reserved)
+            reserved.add(name.casefold())
+        chosen[name.casefold()] = name
+    return list(chosen.values())
+
+
+def summary_row(
+    prediction: Prediction, rows: int, meff: float, native: Structure | None, models: Sequence[Structure]
+) -> dict[str, object]:
+    """The numbers of one protein. The TM-scores are the first model's."""
+    values = {
+        "residues": len(prediction),
+        "rows": rows,
+        "meff": meff,
+        "expected_precision": prediction.expected_precision,
+        "expected_tm": models[0].expected_tm if models else None,
+        "precision": precision(prediction, native) if native else None,
+        "tm": tm_score(models[0], native) if native and models else None,
+    }
+    return {name: round(value, 3) for name, value in values.items() if value is not None}
+
+
+class Batch:
+    """Each job is the alignments of one protein. ``others`` are the further files that the jobs read."""
+
+    def __init__(self, folder: str, jobs: Sequence[Sequence[str]], others: Sequence[str | None]) -> None:
+        self.folder, self.others, self.jobs = Path(folder), others, jobs
+        self.names = distinct(stem(paths[0]) for paths in jobs)
+        self.inputs = [as_cell("; ".join(str(Path(path).resolve()) for path in paths)) for paths in jobs]
+        self.lock = SoftFileLock(self.folder / ".summary.lock", timeout=60)
+        self.summary = free_name(str(self.folder / "summary"), lambda name: _rows(f"{name}.csv") is not None) + ".csv"
+
+    def finished(self, job: int, written: Path, sequence: str, values: Mapping[str, object]) -> Path:
+        """Give a job's files a folder that no other job has, or is yet to make, and note it in the summary."""
+        with self.lock:
+            rows, rivals = _rows(self.summary) or [], set(self.inputs) - {self.inputs[job]}
+            taken = {row["name"] for row in rows if row["input"] in rivals and not row["error"]}
+            awaited = set(self.names) - {self.names[job]} - {path.name for path in self.folder.iterdir()}
+            avoid = {as_cell(name).casefold() for name in (*taken, *awaited, Path(self.summary).name)}
+            wanted = self.folder / (name if (name := stem(self.jobs[job][0])).strip(".") else "query")
+            inputs = [*self.jobs[job], *self.others]
+            folder = place_run(written, wanted, sequence, inputs, lambda path: as_cell(path.name).casefold() in avoid)
+            rows = [row for row in rows if row["error"] or row["name"] != as_cell(folder.name)]
+            self._write(job, rows, {"name": folder.name, **values})
+        return folder
+
+    def failed(self, job: int, error: Exception) -> None:
+        """Note a failure in the summary. A lone input that fails starts none."""
+        if len(self.jobs) > 1 or Path(self.summary).exists():
+            with self.lock:
+                self._write(job, _rows(self.summary) or [], {"name": self.names[job], "error": error})
+
+    def _write(self, job: int, rows: Sequence[Mapping[str, object]], new: Mapping[str, object]) -> None:
+        kept = [row for row in rows if not (row["error"] and row["input"] == self.inputs[job])]
+        rows = [*kept, {**new, "input": self.inputs[job]}]
+        write_csv(self.summary, [COLUMNS, *([row.get(column) for column in COLUMNS] for row in rows)])
+
+
+def _rows(path: str) -> list[dict[str, str]] | None:
+    """A summary's rows so far, or None if the file is the user's own."""
+    with suppress(ContactlibError, csv.Error):
+        if (reader := csv.DictReader(io.StringIO(read_text(path)))).fieldnames == COLUMNS:
+            return list(reader)
+    return None if Path(path).exists() else []
