@@ -17,8 +17,9 @@ from matplotlib.figure import Figure
 from contactlib.datasets.recorded import recorded
 from contactlib.devices import pick_device
 from contactlib.experiments.arms import check_scale
+from contactlib.io.folders import free_name
 from contactlib.io.tables import write_csv
-from contactlib.io.text import atomic
+from contactlib.io.text import atomic, write_text
 from contactlib.plots.maps import use_theme
 from contactlib.types.errors import ContactlibError, UnavailableError
 
@@ -27,9 +28,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Lesson:
-    """One run of one notebook. What it saves goes to ``folder``."""
+    """One run of one notebook. What it saves goes to ``folder``, and what holds for any protein to ``home``."""
 
     folder: Path
+    home: Path
 
     def figure(self, name: str) -> None:
         """Save the current figure as a PNG file, and show it."""
@@ -46,7 +48,7 @@ class Lesson:
         return table.round(digits)
 
 
-def start(name: str, namespace: Mapping[str, Any]) -> Lesson:
+def start(name: str, namespace: dict[str, Any]) -> Lesson:
     """Check the parameters, which the cell before this one set, and apply the theme. Pass it ``globals()``."""
     check_injected(namespace.get("In", [])[:-1], namespace)
     check_scale(namespace["scale"])
@@ -55,11 +57,25 @@ def start(name: str, namespace: Mapping[str, Any]) -> Lesson:
         raise ContactlibError("seed must not be negative")
     use_theme()
     logging.getLogger("contactlib").handlers = [logging.StreamHandler(sys.stdout)]  # advice is not an error: no red box
-    return Lesson(Path(namespace["output_dir"], name))
+    home = Path(namespace["output_dir"], name)
+    proteins = namespace.get("targets") or namespace.get("protein_id")
+    return Lesson(_folder_for(f"{proteins}\n", home) if proteins else home, home)
 
 
-def check_injected(cells: list[str], namespace: Mapping[str, Any]) -> None:
-    """papermill only warns of an unknown parameter. Refuse it, and any value of another type than its default."""
+def _folder_for(proteins: str, home: Path) -> Path:
+    """The lesson's folder, or ``folder-2`` and so on if that has the tables and figures of other proteins."""
+
+    def is_free(name: str) -> bool:
+        note = home.with_name(name) / "proteins.txt"
+        return note.read_text("utf-8") == proteins if note.exists() else not any(note.parent.glob("*"))
+
+    folder = home.with_name(free_name(home.name, is_free))
+    write_text(folder / "proteins.txt", proteins)
+    return folder
+
+
+def check_injected(cells: list[str], namespace: dict[str, Any]) -> None:
+    """papermill only warns of an unknown parameter. Refuse it, and a value that cannot have its default's type."""
     if len(cells) < 2 or not cells[-1].startswith("# Parameters\n"):
         return
     defaults, injected = (
@@ -71,8 +87,13 @@ def check_injected(cells: list[str], namespace: Mapping[str, Any]) -> None:
             close = difflib.get_close_matches(name, defaults, 1) or defaults
             raise ContactlibError(f"unknown parameter {name!r}: did you mean {' or '.join(close)}?")
         default, value = ast.literal_eval(defaults[name]), namespace[name]
-        if default is not None and type(value) is not type(default) and (type(default), type(value)) != (float, int):
-            raise ContactlibError(f"the parameter {name} must be like its default, {default!r}, and not {value!r}")
+        if type(value) is int and type(default) in (float, str):  # papermill reads chain 1 or query 101 as a number
+            namespace[name] = type(default)(value)
+        elif type(value) is float and type(default) is int and value.is_integer():
+            namespace[name] = int(value)
+        elif default is not None and type(value) is not type(default):
+            hint = ": papermill's -r passes it as text" if isinstance(default, str) else ""
+            raise ContactlibError(f"the parameter {name} must be like its default, {default!r}, not {value!r}{hint}")
 
 
 def if_available(load: Callable[[], T], what: str) -> T | None:

@@ -5,48 +5,67 @@ from __future__ import annotations
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from matplotlib.axes import Axes
 
 import contactlib as cl
 from contactlib.io.alignments import names_a_file, read_sequence
+from contactlib.io.reports import describe_native
 from contactlib.io.text import stem
+from contactlib.plots.maps import number_ticks
 from contactlib.prediction.models import predictor
 from contactlib.prediction.pipeline import predict_with
 from contactlib.types.alignment import Alignment
 from contactlib.types.errors import ContactlibError
 from contactlib.types.prediction import Prediction
+from contactlib.types.residues import numbers_from
+from contactlib.types.structure import Structure
 
 
 class OwnProtein:
-    """The notebook's parameters say what each argument is. With neither alignment nor sequence, it is the example."""
+    """The notebook's parameters say what each argument is. With no protein given, it is the example."""
 
     def __init__(
         self,
         alignment_file: str,
         query: str,
         sequence: str,
+        entry: str,
         database: str,
         use_colabfold: bool,
         native_file: str,
         chain: str,
+        first_residue: int | None,
     ) -> None:
+        self.database, self.use_colabfold = database, use_colabfold
+        self.searches = bool(database or use_colabfold)
         if alignment_file and sequence:
             raise ContactlibError("give alignment_file or sequence, not both")
-        if (database or use_colabfold) and not sequence:
-            raise ContactlibError("a search needs a sequence")
+        if self.searches and (alignment_file or not (sequence or entry)):
+            raise ContactlibError("a search needs a sequence or an entry, and no alignment_file")
         if database and use_colabfold:
             raise ContactlibError("give database or use_colabfold, not both")
-        self.database, self.use_colabfold = database, use_colabfold
-        example = None if alignment_file or sequence else cl.example()
-        if sequence:  # a pasted one is named after its letters, so that two never share a folder
+        downloaded = cl.get(entry) if entry else None
+        self.native = downloaded.structure if downloaded else None
+        if alignment_file:
+            first = cl.read_alignment(alignment_file, query or None)
+        elif sequence:  # a pasted one is named after its letters
             letters = read_sequence(sequence)
             name = stem(sequence) if names_a_file(sequence) else f"query_{zlib.crc32(letters.encode()):08x}"
             first = Alignment.from_sequence(letters, name)
+        elif downloaded:
+            first = Alignment.from_sequence(downloaded.sequence, downloaded.name)
         else:
-            first = example.alignment if example else cl.read_alignment(alignment_file, query or None)
-        self.native = (
-            cl.read_structure(native_file, first.query, chain or None) if native_file else example and example.structure
-        )
-        self.searches = bool(database or use_colabfold)
+            first, self.native = (example := cl.example()).alignment, example.structure
+        if native_file:
+            self.native = cl.read_structure(native_file, first.query, chain or None)
+        elif self.native and self.native.sequence != first.query:
+            self.native = _matched(self.native, first.query)
+        if self.native:
+            print(describe_native(self.native))
+        self.numbers = numbers_from(first_residue, first.length) or (self.native.numbers if self.native else None)
         self.alignments = (
             [replace(found, name=first.name) for found in self._search(first.query)] if self.searches else [first]
         )
@@ -58,4 +77,18 @@ class OwnProtein:
 
     def predict(self, model: str, device: str, domains: Sequence[str]) -> Prediction:
         """Where the whole chain was searched for, each domain is too."""
-        return predict_with(predictor(model, device), self.alignments, domains, self._search if self.searches else None)
+        find = self._search if self.searches else None
+        prediction = predict_with(predictor(model, device), self.alignments, domains, find, device=device)
+        return replace(prediction, numbers=self.numbers)
+
+    def number_residues(self, ax: Axes) -> None:
+        """Show the user's own numbers along a plot of the residues."""
+        if self.numbers:
+            number_ticks(self.numbers, ax.xaxis)
+
+
+def _matched(native: Structure, query: str) -> Structure:
+    """A downloaded chain, matched to the user's query as a file would be."""
+    with TemporaryDirectory() as folder:
+        cl.write_structure(native, path := Path(folder, f"{native.name}.pdb"))
+        return replace(cl.read_structure(path, query), chain=native.chain, copies=native.copies)
