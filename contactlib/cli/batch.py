@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,9 +22,8 @@ from contactlib.types.structure import Structure
 COLUMNS = ["name", "input", "residues", "rows", "meff", "expected_precision", "expected_tm", "precision", "tm", "error"]
 
 
-def distinct(names: Iterable[str]) -> list[str]:
+def distinct(names: Sequence[str]) -> list[str]:
     """Names for files or folders: a repeated one, in any case, gets -2, -3 and so on."""
-    names = [name if name.strip(".") else "query" for name in names]
     reserved, chosen = {name.casefold() for name in names}, {}
     for name in names:
         if name.casefold() in chosen:
@@ -55,7 +54,8 @@ class Batch:
 
     def __init__(self, folder: str, jobs: Sequence[Sequence[str]], others: Sequence[str | None]) -> None:
         self.folder, self.others, self.jobs = Path(folder), others, jobs
-        self.names = distinct(stem(paths[0]) for paths in jobs)
+        self.stems = [name if (name := stem(paths[0])).strip(".") else "query" for paths in jobs]
+        self.names = distinct(self.stems)
         self.inputs = [as_cell("; ".join(str(Path(path).resolve()) for path in paths)) for paths in jobs]
         self.lock = SoftFileLock(self.folder / ".summary.lock", timeout=60)
         self.summary = free_name(str(self.folder / "summary"), lambda name: _rows(f"{name}.csv") is not None) + ".csv"
@@ -65,10 +65,10 @@ class Batch:
         with self.lock:
             rows, rivals = _rows(self.summary) or [], set(self.inputs) - {self.inputs[job]}
             taken = {row["name"] for row in rows if row["input"] in rivals and not row["error"]}
-            awaited = set(self.names) - {self.names[job]} - {path.name for path in self.folder.iterdir()}
+            open_to_me = {name.casefold() for name in (self.names[job], *(path.name for path in self.folder.iterdir()))}
+            awaited = [name for name in (*self.stems, *self.names[:job]) if name.casefold() not in open_to_me]
             avoid = {as_cell(name).casefold() for name in (*taken, *awaited, Path(self.summary).name)}
-            wanted = self.folder / (name if (name := stem(self.jobs[job][0])).strip(".") else "query")
-            inputs = [*self.jobs[job], *self.others]
+            wanted, inputs = self.folder / self.stems[job], [*self.jobs[job], *self.others]
             folder = place_run(written, wanted, sequence, inputs, lambda path: as_cell(path.name).casefold() in avoid)
             rows = [row for row in rows if row["error"] or row["name"] != as_cell(folder.name)]
             self._write(job, rows, {"name": folder.name, **values})

@@ -114,7 +114,7 @@ def search(a: Namespace) -> None:
 
     evalues = [PAPER_EVALUES[0]] if a.method == "colabfold" else a.evalue or PAPER_EVALUES
     jobs = [(database, evalue) for database in a.database or [None] for evalue in evalues]
-    labels = distinct(f"{stem(database)}_E{evalue:g}" if database else a.method for database, evalue in jobs)
+    labels = distinct([f"{stem(database)}_E{evalue:g}" if database else a.method for database, evalue in jobs])
     options = _given(server=a.server)
     found = [cl.search(a.sequence, database, a.method, evalue, a.iterations, **options) for database, evalue in jobs]
     writers = {f"_{label}.a3m": partial(cl.write_alignment, one) for label, one in zip(labels, found, strict=True)}

@@ -124,6 +124,15 @@ def test_each_namesake_keeps_its_folder_and_its_row(namesakes, tmp_path, shell, 
     assert len(names(out)) == 4 and "goes to query-2" in caplog.text
 
 
+def test_names_are_given_without_a_gap_whatever_their_case(namesakes, tmp_path, shell):
+    (a, b, c), out = namesakes, tmp_path / "out"
+    shell("predict", b, "-o", out, "--model", "mi")
+    shell("predict", a, b, "-o", out, "--model", "mi")
+    assert names(out) == {"query", "query-2", "summary.csv"}
+    shell("predict", a, c.rename(c.with_name("Query.a3m")), "-o", tmp_path / "cased", "--model", "mi")
+    assert names(tmp_path / "cased") == {"query", "Query-2", "summary.csv"}
+
+
 def test_the_processes_of_a_batch_share_its_folders_and_summary(namesakes, tmp_path):
     command = [sys.executable, "-m", "contactlib", "predict", *namesakes, "absent.a3m", "--model", "mi", "-o", tmp_path]
     ranks = [subprocess.Popen(command, env=os.environ | {"RANK": rank, "WORLD_SIZE": "2"}) for rank in "01"]
