@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from contactlib.io.relatives import N_ROWS, check_relatives
 from contactlib.io.text import PathLike, naming, one_line, read_text, stem, write_text
 from contactlib.types.alignment import Alignment
-from contactlib.types.alphabet import CODES, GAP, clean_sequence, refuse_nucleotides
+from contactlib.types.alphabet import CODES, GAP, clean_sequence, refuse_name, refuse_nucleotides
 from contactlib.types.errors import ContactlibError
 from contactlib.types.limits import MAX_ROWS, check_length
 
@@ -43,6 +43,8 @@ def read_alignment(path: PathLike, query: str | None = None) -> Alignment:
     query
         The name of the query's row. By default it is the first.
     """
+    if not names_a_file(str(path)):
+        refuse_name(str(path))
     text = read_text(path)
     with naming(path):
         return parse_alignment(text, stem(path), query)

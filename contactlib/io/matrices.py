@@ -26,8 +26,9 @@ def are_distances(values: Floats, length: int) -> bool:
     if len(values) < 20:
         return False
     least, low, below_middle, middle = np.percentile(values, [0, 5, 45, 50])
-    alike = 2 < least < 6 and middle > 5 and low - least > 1.5 * (middle - below_middle)
-    if alike and len(values) < 5 * length:  # too few to be sure
+    sure = len(values) >= 5 * length
+    alike = 2 < least < 6 and middle > 5 and low - least > (1.5 if sure else 0.8) * (middle - below_middle)
+    if alike and not sure:
         raise ContactlibError("these may be distances: list the pairs under a line `i j distance`, or `i j score`")
     return bool(alike)
 

@@ -17,6 +17,7 @@ from contactlib.types.prediction import Prediction
 
 RANKS_ONLY = "REMARK Scores rank the pairs and are not probabilities"
 _KEYWORDS = ("PFRMAT", "TARGET", "AUTHOR", "METHOD", "REMARK", "MODEL", "RMODE", "PARENT", "SCORE")
+_HEADER_MARK = re.compile(r"#(?=\s*i\W+j\W|i\s*([\t,;]|$))", re.IGNORECASE)  # #i j starts no comment
 _LAYOUTS = {3: "i j value", 5: "i j low high value", 6: "i a_i j a_j mi cn", 13: "i j value" + " bin" * 10}
 _SCORES = ("probability", "prob", "value", "score", "cn", "confidence", "s_sco", "distance", "dist")  # best first
 
@@ -54,8 +55,8 @@ def parse_prediction(text: str, given: str | None) -> Prediction:
         named = width == len(table.names) == 3 and table.names[2] in _SCORES
         table.names = ["i", "j", table.names[2]] if named else _LAYOUTS[width].split()
     sequence = agreed_sequence(table.sequence, given)
-    top_couplings = re.search(r"#i\W+j\W+confidence", text[:4096])  # CCMpred's script, which counts from 0
-    pairs = _residues(table, sequence, from_zero=bool(top_couplings))
+    top_couplings = "confidence" in table.names and "#i" in text[:4096].lower()  # CCMpred's script counts from 0
+    pairs = _residues(table, sequence, from_zero=top_couplings)
     values, probable = _values(table, pairs, len(sequence))
     scores = np.full((len(sequence), len(sequence)), -np.inf)
     np.maximum.at(scores, tuple(pairs), values)
@@ -78,21 +79,23 @@ def _split(text: str) -> _Table:
     table, ended = _Table(), False
     lines = text.replace('"', "").rstrip().split("\n")
     for number, whole in enumerate(lines, 1):
-        line = (whole if table.rows else re.sub(r"^\s*#\s*(?=i\W+j\W)", "", whole)).partition("#")[0].strip()
+        line = (whole if table.rows else _HEADER_MARK.sub("", whole)).partition("#")[0].strip()
         # Beside semicolons or spaces, a comma is a decimal point.
         separator = ";" if ";" in line else None if re.match(r"[^,\s]+\s|\S+[^,\s]\s", line) else ","
-        words = [word.strip() for word in (line if "i" in table.names else line.rstrip(",; ")).split(separator)]
+        words = [word.strip() for word in line.rstrip(",; ").split(separator)]
         if not any(words) or words[0] in _KEYWORDS or line[0] == ">":
             continue
         if ended := words[0] in ("END", "ENDMDL") and (bool(table.rows) or number == len(lines)):  # else it is sequence
             break
-        if table.rows or re.fullmatch(r"(?i)[-+.]?\d[-+.,\de]*|nan", words[0]):
+        if "i" in table.names:  # a table's last cells may be empty
+            words += [""] * (len(table.names) - len(words))
+        if table.rows or "i" in table.names or re.match(r"(?i)([-+.]?\d[-+.\de]*|nan)([\s,;]|$)", line):
             table.rows.append(words)
             table.lines.append(number)
             if len(words) != len(table.rows[0]):
                 raise ContactlibError(
-                    f"line {number} ({one_line(line, 30)!r}) does not have the {len(table.rows[0])} columns of line "
-                    f"{table.lines[0]}: is the file cut off?"
+                    f"line {number} ({one_line(' '.join(words), 30)!r}) does not have the {len(table.rows[0])} "
+                    f"columns of line {table.lines[0]}: is the file cut off?"
                 )
         elif re.fullmatch("[A-Za-z]+", words[0]) and not any(words[1:]):
             table.sequence += words[0].upper()

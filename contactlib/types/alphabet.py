@@ -28,11 +28,8 @@ def clean_sequence(text: str) -> str:
     text = text.strip()
     body = re.sub(r"\A>.*|\AORIGIN\b|//\Z", "", text.replace("\r", "\n"))  # a header, or GenBank's frame
     sequence = re.sub(r"[\s\d]", "", body).upper().removesuffix("*")
-    if not text.startswith(">") and _is_a_name(body, sequence):
-        raise ContactlibError(
-            f"{text[:40]!r} looks like an id or a name, not a sequence or a file: `contactlib get ID` (in Python, "
-            "cl.get) fetches a UniProt or PDB entry. If it is a sequence, put a line such as >query before it"
-        )
+    if not text.startswith(">"):
+        refuse_name(body)
     if not sequence:
         raise ContactlibError("the sequence is empty")
     if bad := re.search("[^A-Z]", sequence):
@@ -55,14 +52,19 @@ def agreed_sequence(own: str | None, given: str | None) -> str:
     return sequence
 
 
-def _is_a_name(text: str, letters: str) -> bool:
-    """Nearly every letter is an amino acid, so a name shows in its digits, its rare letters or its word endings."""
-    if re.search(r"(?i)[a-z]\d|\d[a-z]|_", text) and not re.search("[A-Za-z]{10}", text):
-        return True  # P69905, 1ubq, HBA_HUMAN: position numbers stand apart, or beside whole blocks
+def refuse_name(text: str) -> None:
+    """Raise for an id or a name. Nearly every letter is an amino acid, so digits, rare letters and endings tell."""
+    letters = re.sub(r"[\s\d]", "", text).upper()
     short = len(letters) < 25
+    # P69905, 1ubq, HBA_HUMAN: position numbers stand apart, or beside whole blocks of ten.
+    code = re.search(r"(?i)[a-z]\d|\d[a-z]|_", text) and not re.search("[A-Za-z]{10}", text)
     rare = sum(map(letters.count, "BJOUZ" if short else "JOU")) - (text.isupper() and "U" in text)  # one may be Sec
     word = re.search(r"(?i:[a-z]{3}(in|ase|gen)s?\b)|^[A-Z][a-z]{2}|[a-z]{2}[A-Z]$", text)  # trypsin, Ras, recA
-    return rare > len(letters) / 25 or (short and bool(word))
+    if code or rare > len(letters) / 25 or (word and short and not re.fullmatch("[A-Z]{10,}", text)):
+        raise ContactlibError(
+            f"{text[:40]!r} looks like an id or a name, not a sequence or a file: `contactlib get ID` (in Python, "
+            "cl.get) fetches a UniProt or PDB entry. If it is a sequence, put a line such as >query before it"
+        )
 
 
 def refuse_nucleotides(sequence: str) -> None:

@@ -113,9 +113,15 @@ def test_an_id_or_a_name_is_no_sequence(name):
         cl.predict(name)
 
 
+def test_an_id_is_no_file_either():
+    with pytest.raises(cl.ContactlibError, match="'P69905' looks like an id"):
+        cl.read_alignment("P69905")
+
+
 def test_short_peptides_are_sequences():
     typed = ["mkv lw", "1 mkv 4 lw", "GIVEQCCTSICSLYQLENYCN", "MKVLUWXEF", ">odd\nlysozyme"]
     assert list(map(read_sequence, typed)) == ["MKVLW", "MKVLW", "GIVEQCCTSICSLYQLENYCN", "MKVLUWXEF", "LYSOZYME"]
+    assert read_sequence("GIVEQCCTSIN") == "GIVEQCCTSIN"
     with pytest.raises(cl.ContactlibError, match="No such file"):
         read_sequence("my_protein.fasta")
 
