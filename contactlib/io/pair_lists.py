@@ -114,7 +114,7 @@ def _residues(table: _Table, sequence: str, from_zero: bool) -> NDArray[np.intp]
     pairs = numbers.clip(-1e6, 1e6).astype(np.intp)
     table.refuse((pairs != numbers).any(0), "the row does not have two residues' numbers")
     first = 0 if from_zero or (0 in pairs and pairs.max() < len(sequence)) else 1
-    columns = [name for name in ("a_i", "a_j", "i_id", "j_id") if name in table.names]
+    columns = [name for name in ("a_i", "a_j", "i_id", "j_id", "residue_i", "residue_j") if name in table.names]
     if len(columns) == 2:
         letters = [word[-1:].upper() for name in columns for word in table.words(name)]
         named = {k: letter for k, letter in zip(pairs.ravel().tolist(), letters, strict=True) if letter.isalpha()}
@@ -130,11 +130,13 @@ def _residues(table: _Table, sequence: str, from_zero: bool) -> NDArray[np.intp]
 
 def _values(table: _Table, pairs: NDArray[np.intp], length: int) -> tuple[Floats, bool]:
     """Each row's score, or minus infinity for a row that is not about a contact; and whether they are probabilities."""
-    name = next(name for name in _SCORES if name in table.names)
+    present = [name for name in _SCORES if name in table.names]
+    name = next((name for name in present if any(table.words(name))), present[0])
     values = table.numbers(name)
     if name.startswith("dist") or (table.names == _LAYOUTS[3].split() and are_distances(values, length)):
         return closeness(values), False
-    probable = name not in ("cn", "confidence", "s_sco") and bool(((values >= 0) & (values <= 1)).all())
+    probable = name == present[0] and name not in ("cn", "confidence", "s_sco")
+    probable &= bool(((values >= 0) & (values <= 1)).all())
     if "low" in table.names and "high" in table.names:
         low, high = table.numbers("low"), table.numbers("high")
         contact = (low <= 4) & (high == 8)
@@ -144,6 +146,6 @@ def _values(table: _Table, pairs: NDArray[np.intp], length: int) -> tuple[Floats
         if not contact.any():
             table.refuse(~contact, "the bounds are not 0 and 8: only contacts within 8 Å, or distances, can be read")
         values = np.where(contact, values, -np.inf)
-    for raw in ("cn", "s_sco"):  # the couplings order the pairs whose probabilities were rounded to a tie
-        values = values + 1e-9 * table.numbers(raw) if raw in table.names and name.startswith("prob") else values
+    if name.startswith("prob") and (raw := [other for other in present if other in ("score", "cn", "s_sco")]):
+        return values + 1e-9 * table.numbers(raw[0]), probable  # it orders the probabilities that were rounded to a tie
     return values, probable

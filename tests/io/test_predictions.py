@@ -158,6 +158,16 @@ def test_rr_reads_back(tmp_path, prediction, protein, ranks_only):
     np.testing.assert_array_equal(cl.select_contacts(read), cl.select_contacts(prediction))
 
 
+@pytest.mark.parametrize("ranks_only", [False, True])
+def test_our_table_of_pairs_reads_back(tmp_path, prediction, ranks_only):
+    numbers = tuple(str(k + 20) for k in range(len(prediction)))
+    probabilities = None if ranks_only else prediction.probabilities
+    folder = cl.write_results(replace(prediction, numbers=numbers, probabilities=probabilities), tmp_path / "out")
+    read = cl.read_prediction(folder / "pairs.csv", prediction.sequence)
+    assert (read.probabilities is None) == ranks_only
+    np.testing.assert_array_equal(read.top(50), prediction.top(50))
+
+
 def test_rr_has_casps_header_and_a_limit_on_rows(tmp_path, prediction, monkeypatch):
     monkeypatch.setattr(predictions, "MAX_RR_ROWS", 100)
     cl.write_rr(prediction, path := tmp_path / "contacts.rr")
