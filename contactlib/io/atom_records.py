@@ -33,10 +33,12 @@ class Residue(NamedTuple):
 
 def read_residues(text: str) -> dict[str, list[Residue]]:
     """The residues under each chain id, in the file's order. The content tells the format."""
+    text = text.encode("ascii", "replace").decode()  # so that a column is a byte
     try:
         structure = _mmcif(text) if re.search(r"(?m)^[ \t]*_atom_site\.", text) else _pdb(text)
     except (RuntimeError, ValueError) as error:
-        raise ContactlibError(f"the table of atoms is cut off or damaged ({' '.join(str(error).split())})") from error
+        cause = re.sub(r"^string:(\d+)\S*", r"from line \1:", " ".join(str(error).split()))
+        raise ContactlibError(f"the table of atoms is cut off or damaged ({cause})") from error
     chains = defaultdict(list)
     for part, chain in enumerate(structure[0] if len(structure) else ()):
         for residue in _residues(chain, part):
@@ -49,7 +51,7 @@ def read_residues(text: str) -> dict[str, list[Residue]]:
 def _pdb(text: str) -> gemmi.Structure:
     """gemmi reads a damaged coordinate as 0 and stops at odd records, so it gets only sound ones that are needed."""
     cells, records = re.findall(r"(?m)^CRYST1.*", text)[:1], list[str]()
-    for number, line in enumerate(text.encode("ascii", "replace").decode().split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if line.startswith(("ATOM ", "HETATM")):
             if len(line.rstrip()) < 54:
                 raise ContactlibError(f"line {number}: the record is cut off")
@@ -68,7 +70,8 @@ def _mmcif(text: str) -> gemmi.Structure:
     """Only the cell and the atoms are parsed: the rest is most of the ways to be malformed."""
     cell = dict(re.findall(r"(?m)^(_cell\.\w+) +([\d.]+)", text))
     table = re.findall(r"(?ms)^[ \t]*_atom_site\..*?(?=^[ \t]*(?:_(?!atom_site\.)|loop_|data_)|\Z)", text)[0]
-    block = gemmi.cif.read_string(f"data_atoms\nloop_\n{table}")[0]
+    above = "\n" * text.count("\n", 0, text.index(table))  # errors then give the file's line numbers
+    block = gemmi.cif.read_string(f"data_atoms {above}loop_ {table}")[0]
     block.set_pairs("_cell.", {tag.removeprefix("_cell."): value for tag, value in cell.items()})
     atoms = block.find_mmcif_category("_atom_site.").loop
     needed = [f"_atom_site.{name}" for name in ("id", "type_symbol", "label_alt_id", "label_asym_id")]

@@ -101,12 +101,13 @@ def anchored(chain: Chain, query: str, pairs: NDArray[np.int_]) -> NDArray[np.in
     """
     rows, places = pairs.T
     piece, same = np.cumsum(chain.missing > 0), np.array([chain.sequence[r] == query[q] != "X" for r, q in pairs])
-    sure = np.zeros(len(pairs), bool)
+    register, sure = places - rows, np.zeros(len(pairs), bool)
     for k in np.unique(piece[rows]):
         own = piece[rows] == k
         cut_by_query = places[own][0] == 0 or places[own][-1] == len(query) - 1
-        in_register = max(Counter((places - rows)[own & same]).values(), default=0)
-        sure[own] = in_register >= min(5 if cut_by_query else 8, (piece == k).sum() / 2)
+        in_register = max(Counter(register[own & same]).values(), default=0)
+        runs_on = cut_by_query and same[own].all() and np.isin(register[own], register[~own]).all()
+        sure[own] = runs_on or in_register >= min(5 if cut_by_query else 8, (piece == k).sum() / 2)
     counted = np.cumsum(chain.missing + 1)  # parts from the numbers where they run on through a break
     shifts = [(q - chain.residues[r].number, q - counted[r]) for r, q in pairs]
     trusted = set(compress(shifts, sure)) or set(shifts)
@@ -124,7 +125,7 @@ def check_whole(chain: Chain, pairs: NDArray[np.int_]) -> None:
             jump = np.sort(np.abs(ca[s] - ca[r]))
             length, reach = np.linalg.norm(jump), 4 * max(p - q, chain.missing[s])
             too_far = length > reach + (25 if jump[1] < reach else 55)
-            if too_far and distances(ca[piece == piece[r]], ca[piece == piece[s]]).min() > 10:
+            if too_far and distances(ca[:s], ca[piece == piece[s]]).min() > 10:
                 raise ContactlibError(
                     f"chain {chain.id!r} is broken: residues {chain.residues[r].label} and {chain.residues[s].label} "
                     f"are {length:.0f} Å apart. If this is a frame of a simulation, make the molecule whole first"

@@ -5,12 +5,14 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from contactlib.datasets.entries import PDB_ID
 from contactlib.io.text import PathLike, naming, read_text
 from contactlib.types.errors import ContactlibError
 
 _SPELLINGS = {"training": "train", "val": "validation", "valid": "validation"}
+_ID_HEADING = r"(?i)id\b|identifier|pdb|chain|entry|code|name|structure"
 _SPLITS = "|".join(["train", "validation", "test", *_SPELLINGS])
 
 
@@ -22,13 +24,13 @@ def read_chain_list(path: PathLike) -> dict[tuple[str, str], str]:
         first, ids = next(found, (0, 0))
         if not first:
             raise ContactlibError("there is no chain id such as 1abcA in it")
-        header = next((row for number, row in reversed(rows.items()) if number < first), [])
-        if mistyped := [number for number in rows if number < first and re.fullmatch(r"\d\w+", rows[number][ids])]:
-            first = mistyped[0]
-        rows = {number: row for number, row in rows.items() if number >= first}
-        chains, splits = _columns(header, list(rows.values()), ids)
+        above = [number for number in rows if number < first]  # titles, a header, and rows whose id is mistyped
+        header = max((number for number in above if re.search(_ID_HEADING, rows[number][ids])), default=0)
+        mistyped = (n for n in above if n > header and (header or re.fullmatch(r"\d\w+", rows[n][ids])))
+        first = min(mistyped, default=first)
+        chains, splits = _columns(rows.get(header, []), [row for n, row in rows.items() if n >= first], ids)
         listed: dict[tuple[str, str], str] = {}
-        for number, row in rows.items():
+        for number, row in dropwhile(lambda item: item[0] < first, rows.items()):
             match, split = _chain_id(row[ids], number), _SPELLINGS.get(row[splits].lower(), row[splits].lower())
             chain = match and (match[2] or row[chains])
             if not match or not re.fullmatch(r"[A-Za-z0-9]{0,4}", chain or ""):
@@ -63,13 +65,12 @@ def _columns(header: Sequence[str], rows: list[list[str]], ids: int) -> tuple[in
     def column(cells: Sequence[str], pattern: str) -> list[int]:
         return [k for k, cell in enumerate(cells) if k != ids and re.fullmatch(pattern, cell, re.IGNORECASE)]
 
+    match = _chain_id(rows[0][ids], 0)
+    beside = bool(match and not match[2] and len(rows[0][ids + 1]) <= 2)  # as in 1abc,A
+    chains = column(header, r".*(chain|asym)([ _]?id)?") + [ids + 1] * beside
     splits = column(header, "split") + [k for row in rows for k in column(row, _SPLITS)]
-    chains = column(header, r".*(chain|asym)([ _]?id)?")
-    if not any(header[1:]):  # no names to go by
-        match = _chain_id(rows[0][ids], 0)
-        bare = match is not None and not match[2] and len(rows[0][ids + 1]) <= 2  # the chain is in the next column
-        chains, splits = [ids + 1] * bare, [*splits, min(ids + 1 + bare, len(rows[0]) - 1)]
-    return [*chains, -1][0], [*splits, -1][0]
+    unnamed = -1 if any(header[1:]) else min(ids + 1 + beside, len(rows[0]) - 1)
+    return [*chains, -1][0], [*splits, unnamed][0]
 
 
 def _chain_id(cell: str, number: int) -> re.Match[str] | None:

@@ -94,6 +94,11 @@ def test_unknown_residues_are_placed_or_left_out(write, native, last, after, off
     assert_holds(cl.read_structure(path, native.sequence), native, all_but(LOOP, after, gone))
 
 
+def test_a_query_of_resolved_residues_may_end_just_after_a_loop(write, native):
+    path = write("\n".join(part(native, without=LOOP)))
+    assert cl.read_structure(path, native.sequence[:59] + native.sequence[63:65]).numbers[-3:] == ("59", "64", "65")
+
+
 def wrapped(native, by, without=()):
     """The chain across the faces of an 80 Å box, whose corner is in its middle."""
     xyz = native.coordinates - native.atom("CA").mean(0)

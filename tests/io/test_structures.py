@@ -103,13 +103,28 @@ def test_a_missing_cb_is_built(write, protein, names, tolerance):
     assert np.linalg.norm(read.atom("CB") - protein.structure.atom("CB"), axis=1).mean() < tolerance
 
 
+def test_an_mmcif_file_needs_few_columns_and_no_sound_header(write, protein):
+    names = ("label_atom_id", "label_comp_id", "label_seq_id", "Cartn_x", "Cartn_y", "Cartn_z")
+    rows = [f"{x[12:20]} {x[22:26]} {x[30:38]} {x[38:46]} {x[46:54]}" for x in atom_lines(protein.structure)]
+    text = "\n".join(["_struct.title it's 2 Å", "loop_", *(f"_atom_site.{name}" for name in names), *rows])
+    np.testing.assert_allclose(cl.read_structure(write(text)).coordinates, protein.structure.coordinates, atol=1e-3)
+
+
+def test_numbers_of_five_digits_are_written_and_read(protein, tmp_path):
+    numbers = tuple(str(9_990 + k) for k in range(len(protein.structure)))
+    cl.write_structure(replace(protein.structure, numbers=numbers), tmp_path / "out.pdb")
+    assert cl.read_structure(tmp_path / "out.pdb").numbers == numbers
+
+
 def test_bad_structures(write, protein):
     text, query = "\n".join(atom_lines(protein.structure)), protein.alignment.query
     for content, options, cause in [
         (text, {"sequence": query[::-1]}, "does not match the query"),
         (text, {"chain": "Z"}, "no protein chain 'Z', only 'A'"),
         (text[: 81 * 9 + 40], {}, "line 10: the record is cut off"),
-        (as_mmcif(text.split("\n"))[:-30], {}, "cut off"),
+        (as_mmcif(text.split("\n"))[:-30], {}, "cut off.*from line 4"),
+        (text.replace(text[30:38], "********", 1), {}, "line 1: the coordinates are not numbers"),
+        (as_mmcif(text.split("\n")).replace(text[30:38].strip(), "?", 1), {}, "atom 1: the coordinates are not"),
         (WATER, {}, "no protein chain"),
     ]:
         with pytest.raises(cl.ContactlibError, match=f"input: .*{cause}"):

@@ -16,6 +16,7 @@ FORMS = {
     "title": "2024 list;;\n;;\nSplit;Å;Id\ntrain;1,5;1decA\nvalidation;2,0;1e32B\n;1,8;2abca\n",
     "notes": 'id,name,split\n1decA,"decorsin,\nleech",train\n1e32B,p97,validation\n2abca,,\n',
     "chain column": "Entry,Chain ID,Split\n1DEC,A,train\n1E32,B,validation\n2ABC,a,\n",
+    "other names": "PDB;Kette;Satz\n1dec;A;train\n1e32;B;validation\n2abc;a;\n",
     "no header": "1dec,A,train\n1e32,B,validation\n2abc,a\n",
     "dates and numbers": "pdb,chain,split\n01-Dec,A,train\n1.00E+32,B,validation\n2ABC,a,\n",
     "extended ids": "pdb_00001dec_A,train\nPDB_00001E32B,validation\n2abca\n",
@@ -37,6 +38,7 @@ def test_another_column_is_no_split(write):
     ("text", "cause"),
     [
         ("id\n1ubqA\nubiquitin", "line 3: 'ubiquitin' is not a chain id"),
+        ("pdb,chain\nubiquitin,A\n1crn,A", "line 2: 'ubiquitin' is not a chain id"),
         ("1uq\n1ubqA", "line 1: '1uq' is not a chain id"),
         ("pdb,chain\n1ubq,A B", "line 2: 'A B' is not a chain id"),
         ("1ubqA,../x", "line 1: '../x' is not a split"),
