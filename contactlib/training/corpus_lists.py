@@ -68,7 +68,7 @@ def _columns(header: Sequence[str], rows: list[list[str]], ids: int) -> tuple[in
     match = _chain_id(rows[0][ids], 0)
     beside = bool(match and not match[2] and len(rows[0][ids + 1]) <= 2)  # as in 1abc,A
     chains = column(header, r".*(chain|asym)([ _]?id)?") + [ids + 1] * beside
-    splits = column(header, "split") + [k for row in rows for k in column(row, _SPLITS)]
+    splits = column(header, "split|set|subset|partition|group") + [k for row in rows for k in column(row, _SPLITS)]
     unnamed = -1 if any(header[1:]) else min(ids + 1 + beside, len(rows[0]) - 1)
     return [*chains, -1][0], [*splits, unnamed][0]
 

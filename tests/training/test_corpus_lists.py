@@ -32,6 +32,7 @@ def test_a_list_reads_the_same_however_it_was_saved(write, form):
 def test_another_column_is_no_split(write):
     assert read_chain_list(write("id,protein\n1ubqA,ubiquitin\n")) == {("1ubq", "A"): ""}
     assert read_chain_list(write("1ubqA,t2\n")) == {("1ubq", "A"): "t2"}
+    assert read_chain_list(write("id,Set\n1ubqA,holdout\n")) == {("1ubq", "A"): "holdout"}
 
 
 @pytest.mark.parametrize(
