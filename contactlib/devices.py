@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
@@ -14,15 +15,23 @@ Device = str | torch.device
 
 
 def pick_device(device: Device = "auto") -> torch.device:
-    """``auto`` is CUDA when it is there, else the CPU. Apple's ``mps`` is by request."""
+    """``auto`` is CUDA when a kernel runs on it, else the CPU. Apple's ``mps`` is by request."""
     if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
+        return torch.device("cuda" if torch.cuda.is_available() and _works("cuda") else "cpu")
+    if str(device).startswith("mps") and torch.__version__ < "2.10":  # torch's version compares as a version
+        raise ContactlibError(f"mps needs torch 2.10 or later, not {torch.__version__}: upgrade it, or use cpu")
+    if not _works(device):
+        raise ContactlibError(f"device {device!r} is not available here: use auto, cpu, cuda or mps")
+    return torch.device(device)
+
+
+@cache
+def _works(device: Device) -> bool:
+    """A GPU that is too old for this build of torch can be seen, and even allocated on, but it runs nothing."""
     try:
-        chosen = torch.device(device)
-        torch.empty(1, device=chosen)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise ContactlibError(f"device {device!r} is not available here: use auto, cpu, cuda or mps") from error
-    return chosen
+        return (torch.ones(1, device=device) + 1).item() == 2
+    except (RuntimeError, AssertionError, ImportError):
+        return False
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
@@ -45,9 +54,25 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
 
 def check_memory(n_bytes: float, what: str, device: torch.device) -> None:
     """Refuse work that cannot fit, before it starts."""
-    free = torch.cuda.get_device_properties(device).total_memory if device.type == "cuda" else free_memory()
+    if device.type == "cuda":  # what torch has reserved and is not using counts as free
+        free = (
+            torch.cuda.mem_get_info(device)[0]
+            + torch.cuda.memory_reserved(device)
+            - torch.cuda.memory_allocated(device)
+        )
+    else:
+        free = free_memory()
     if n_bytes > free:
         raise ContactlibError(
             f"{what} would take {n_bytes / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB is free: "
             "split the chain into domains, or use a larger machine"
         )
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    """A GPU that runs out all the same gives a one-line error, so that the rest of a batch goes on."""
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise ContactlibError("the GPU ran out of memory: use the device cpu, or a smaller input or batch") from error

@@ -2,39 +2,54 @@
 
     python scripts/record.py STEP... [--work DIR]
 
-Tables go to ``contactlib/data/recorded``. Features and finished pieces stay in the work folder, so a step that is run
-again takes up where it stopped; delete the folder's tables after changing a model.
+Tables go to ``contactlib/data/recorded``. Finished pieces stay in the work folder, under a hash of the code, the
+weights and the corpus, so a step that is run again takes up where it stopped unless one of those has changed.
 """
 
 from __future__ import annotations
 
 import argparse
+import hashlib
 import platform
-from collections.abc import Callable, Iterator
+import shutil
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 
 import contactlib as cl
+from contactlib.datasets.corpus import find_corpus
+from contactlib.devices import fast_dtype
 from contactlib.experiments import arms as experiments
 from contactlib.experiments.benchmark import calibration, score
+from contactlib.experiments.comparison import run_arms
 from contactlib.experiments.ensemble import composition, score_chain, score_variants, two_folds
 from contactlib.folding.folder import N_MODELS
 from contactlib.genetic.profile_centres import LabelledChain
 from contactlib.io.locations import RECORDED, WEIGHTS
 from contactlib.io.text import write_text
 from contactlib.prediction.averaging import average
-from contactlib.prediction.checkpoints import MODELS, find_model, load_checkpoint, save_ensemble
+from contactlib.prediction.checkpoints import (
+    MODEL_FILE,
+    MODELS,
+    find_model,
+    fingerprint,
+    load_checkpoint,
+    save_ensemble,
+)
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.prediction.models import predictor
 from contactlib.prediction.pipeline import predict_with
 from contactlib.types.alphabet import GAP
 
-SEED = 0
+SEED, SEEDS = 0, 3
+ARMS = ("pixel", "patch")  # they are scored in their own experiment
 SPLITS = ("validation", "psicov150", "casp12", "casp13")
 LONG = "validation, over 200"
 CASE_STUDIES = ("T0864-D1", "T0869-D1", "T0904-D1")
@@ -61,7 +76,8 @@ def scored(work: Path, model: str, split: str) -> pd.DataFrame:
 
 def accuracy(work: Path) -> Tables:
     """Every packaged model on every split, and validation's precision by Meff, from which confidence is read."""
-    scores = pd.concat(scored(work, *job) for job in (*product(MODELS, SPLITS), ("raptorx", LONG)))
+    models = [model for model in MODELS if model not in ARMS]
+    scores = pd.concat(scored(work, *job) for job in (*product(models, SPLITS), ("raptorx", LONG)))
     yield "accuracy", scores, "the corpus"
     validation = scores[scores.split == "validation"]
     groups = validation.groupby(["model", pd.cut(validation.meff, [0, 5, 20, 60, 200, 600, np.inf])], observed=True)
@@ -194,38 +210,52 @@ def language(work: Path) -> Tables:
     yield "language", pd.concat(frames)[["id", "model", "split", "long L", "long L/5"]], "the corpus"
 
 
-def experiment(name: str, run: Callable[..., pd.DataFrame], arms: object, data: experiments.Data, work: Path) -> Tables:
-    scores = once(work / f"{name}.csv", run, arms, data, work / "arms" / name, SEED, cache_dir=work / "features")
-    yield name, scores.filter(regex="id|model|length|long L(/10)?$|seconds"), "the corpus"
+def experiment(
+    work: Path, name: str, arms: dict[str, cl.Recipe], data: experiments.Data, **options: Any
+) -> pd.DataFrame:
+    scores = run_arms(arms, data, work / name, cache_dir=work / "features", **options)
+    return scores.filter(regex="^(id|model|run|trained|length|long L|long L/10)$|seconds|labels")
 
 
-def depth(work: Path) -> Tables:
+def depth(work: Path, seeds: Sequence[int]) -> Tables:
     """The ``standard`` experiment on the number of layers."""
     arms, data = experiments.depth_arms("standard"), experiments.scale_data("standard")
-    return experiment("depth", experiments.run_arms, arms, data, work)
+    yield "depth", experiment(work, "depth", arms, data, seeds=seeds), "the corpus"
 
 
-def formulation(work: Path) -> Tables:
-    """The ``standard`` experiment on whole maps against patches."""
+def formulation(work: Path, seeds: Sequence[int]) -> Tables:
+    """The ``standard`` experiment on whole maps against patches. The first seed's networks ship."""
     arms, data = experiments.formulation_arms("standard"), experiments.patch_data("standard")
-    return experiment("formulation", experiments.run_arms, arms, data, work)
+    scores = experiment(work, "formulation", arms, data, seeds=seeds, stops=(1 / 16, 1 / 4, 1 / 2, 1))
+    for model, arm in zip(ARMS, arms, strict=True):
+        shutil.copy(work / "formulation" / arm / f"seed {SEED}" / MODEL_FILE, WEIGHTS / f"{model}.safetensors")
+    shallow = cl.benchmark("shallow", data.validation, cache_dir=work / "features").assign(run=SEED, trained=1)
+    yield "formulation", pd.concat([scores, shallow.filter(scores.columns)]), "the corpus"
 
 
 def features(work: Path) -> Tables:
     """The ``standard`` experiment that removes each group of features."""
     arms, data = experiments.feature_arms("standard"), experiments.scale_data("standard")
-    return experiment("ablation", experiments.run_arms, arms, data, work)
+    yield "ablation", experiment(work, "ablation", arms, data), "the corpus"
 
 
 def averaging(work: Path) -> Tables:
     """The ``standard`` experiment on averaging networks."""
-    return experiment("averaging", experiments.run_averaging, "standard", experiments.scale_data("standard"), work)
+    arms, data = experiments.averaging_arms("standard"), experiments.scale_data("standard")
+    yield "averaging", experiment(work, "averaging", arms, data, mean="mean of three"), "the corpus"
+
+
+def training_chains(work: Path) -> Tables:
+    """What lets `benchmark` tell a chain that the packaged models were trained on."""
+    lines = sorted({f"{fingerprint(protein.alignment.query)}\n" for protein in cl.read_corpus("train")})
+    write_text(RECORDED / "training_chains.txt", "".join(lines))
+    yield from ()
 
 
 STEPS = {
     step.__name__: step
     for steps in (
-        (genetic, accuracy, calibrated, rows, lengths, language, case_studies, folding),
+        (training_chains, genetic, accuracy, calibrated, rows, lengths, language, case_studies, folding),
         (depth, formulation, features, averaging),
     )
     for step in steps
@@ -235,17 +265,42 @@ STEPS = {
 def hardware() -> str:
     if torch.cuda.is_available():
         return torch.cuda.get_device_name()
-    return f"{platform.machine()} CPU with {torch.backends.cpu.get_cpu_capability()}"
+    return f"{platform.machine()} CPU with {torch.backends.cpu.get_cpu_capability()}" + " and bfloat16" * (
+        fast_dtype(torch.device("cpu")) == torch.bfloat16
+    )
+
+
+def version(*files: Path) -> str:
+    """A hash of what these files hold, and of torch's release."""
+    return hashlib.sha256(b"".join([torch.__version__.encode(), *map(Path.read_bytes, sorted(files))])).hexdigest()[:12]
+
+
+def work_folder(parent: Path) -> Path:
+    """A folder for this state of the package. Features are dearer and change less, so they are kept across states."""
+    package = Path(cl.__file__).parent
+    inputs = [file for file in package.glob("data/*") if file.is_file()] + list(
+        (find_corpus() or parent).glob("*.parquet")
+    )
+    folder = parent / version(*package.rglob("*.py"), *Path(__file__).parent.glob("*.py"), *WEIGHTS.iterdir(), *inputs)
+    kept = parent / f"features-{version(*package.glob('features/*.py'), package / 'network/language_features.py')}"
+    for one in (folder, kept):
+        one.mkdir(parents=True, exist_ok=True)
+    if not (folder / "features").exists():
+        (folder / "features").symlink_to(kept.absolute(), target_is_directory=True)
+    return folder
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("steps", nargs="+", choices=STEPS)
     parser.add_argument("--work", type=Path, default=Path("runs"))
+    parser.add_argument("--seeds", type=int, default=SEEDS, help="of depth and formulation (default: %(default)s)")
     arguments = parser.parse_args()
     for step_name in arguments.steps:
-        for table_name, table, source in STEPS[step_name](arguments.work):
-            table = table.round(4).assign(
-                command=f"scripts/record.py {step_name}", seed=SEED, data=source, hardware=hardware()
-            )
+        step, command = STEPS[step_name], f"scripts/record.py {step_name}"
+        if step in (depth, formulation):
+            step = partial(step, seeds=range(SEED, SEED + arguments.seeds))
+            command += f" --seeds {arguments.seeds}" * (arguments.seeds != SEEDS)
+        for table_name, table, source in step(work_folder(arguments.work)):
+            table = table.round(4).assign(command=command, seed=SEED, data=source, hardware=hardware())
             write_text(RECORDED / f"{table_name}.csv", table.to_csv(index=False))

@@ -19,5 +19,5 @@ def test_the_script_trains_by_the_recipe_that_the_packaged_weights_record(tmp_pa
     monkeypatch.setattr(sys, "argv", [str(SCRIPT), "raptorx", "--work", str(tmp_path / "runs")])
     runpy.run_path(str(SCRIPT), run_name="__main__")
     notes = load_checkpoint(tmp_path / "raptorx.safetensors")[1]
-    assert notes["log"]["recipe"] == shipped and notes["calibration"]["scale"] != 1
+    assert cl.Recipe.stored(notes["log"]["recipe"]) == cl.Recipe.stored(shipped) and notes["calibration"]["scale"] != 1
     assert cl.predict(small_chains[0].alignment, tmp_path / "raptorx.safetensors").probabilities is not None

@@ -183,7 +183,7 @@ def train(a: Namespace) -> None:
 
 
 def benchmark(a: Namespace) -> None:
-    from contactlib.prediction.models import reads_language_model
+    from contactlib.prediction.models import predictor
 
     options = _given(n_models=a.models, seed=a.seed, device=a.device, cache_dir=a.cache)
     scores = cl.benchmark(a.model, _split(a, a.split), a.protocol, **options)
@@ -191,7 +191,7 @@ def benchmark(a: Namespace) -> None:
         write_csv(a.output, scores.round(4))
     print(f"{a.model} on {len(scores)} proteins of {a.split}, with 95% bootstrap intervals")
     print(cl.summarise(scores).round(3).to_string())
-    if reads_language_model(a.model):
+    if a.model != "native" and predictor(a.model).reads_language_model:
         print(NOT_BLIND)
 
 

@@ -7,17 +7,16 @@ from contactlib.datasets.casp12 import domains
 from contactlib.datasets.recorded import published, recorded_prediction
 from contactlib.devices import pick_device
 from contactlib.experiments.arms import (
+    averaging_arms,
     depth_arms,
-    differences,
     feature_arms,
     formulation_arms,
     patch_data,
-    run_arms,
-    run_averaging,
     run_folder,
     scale_data,
     scale_recipe,
 )
+from contactlib.experiments.comparison import differences, run_arms
 from contactlib.experiments.ensemble import score_variants, two_folds
 from contactlib.features.amino_acids import CONTACT_POTENTIAL
 from contactlib.features.esm import load_esm, read_sequence
@@ -25,7 +24,7 @@ from contactlib.features.language_models import ESM_LARGE, ESM_SMALL, NOT_BLIND
 from contactlib.features.rows import weighted_rows
 from contactlib.genetic.evolution import Evolution, evolve, transform
 from contactlib.genetic.profile_centres import balanced_samples, mean_centres
-from contactlib.network.layers import ResidualBlock
+from contactlib.network.paper import residual_network
 from contactlib.types.alphabet import AMINO_ACIDS
 
 __all__ = [
@@ -36,7 +35,7 @@ __all__ = [
     "NOT_BLIND",
     "Evolution",
     "OwnProtein",
-    "ResidualBlock",
+    "averaging_arms",
     "balanced_samples",
     "check",
     "depth_arms",
@@ -53,8 +52,8 @@ __all__ = [
     "published",
     "read_sequence",
     "recorded_prediction",
+    "residual_network",
     "run_arms",
-    "run_averaging",
     "run_folder",
     "scale_data",
     "scale_recipe",

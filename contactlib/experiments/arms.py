@@ -2,25 +2,12 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Mapping
-from itertools import product
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
-
-import pandas as pd
+from typing import NamedTuple
 
 from contactlib.datasets.corpus import find_corpus, read_corpus
 from contactlib.datasets.packaged import packaged_proteins
-from contactlib.devices import Device
-from contactlib.experiments.benchmark import benchmark, score, summarise
 from contactlib.features.inputs import ALL_FEATURES
-from contactlib.io.text import PathLike
-from contactlib.prediction.averaging import average
-from contactlib.prediction.feature_cache import FeatureCache
-from contactlib.prediction.models import predictor
-from contactlib.training.loop import train
 from contactlib.training.recipes import RECIPES, Recipe
 from contactlib.types.errors import ContactlibError
 from contactlib.types.protein import Protein
@@ -28,7 +15,7 @@ from contactlib.types.protein import Protein
 SCALES = ("quick", "standard", "paper")
 DEPTHS = {"quick": (2, 8, 16), "standard": (2, 8, 30, 60), "paper": (2, 8, 30, 60)}
 SHORT = 200  # residues
-STANDARD_EPOCHS = 0.5  # each arm's budget: a crop of 64 residues from half of the chains
+STANDARD_EPOCHS = 0.5  # the budget of each arm on features and on averaging: a crop of 64 from half of the chains
 
 
 class Data(NamedTuple):
@@ -87,7 +74,7 @@ def _plain(scale: str) -> Recipe:
     """The paper's tower of 3 x 3 convolutions, whose depth alone sets how far it sees."""
     if scale == "paper":
         return RECIPES["paper"]
-    size = {"width": 16, "epochs": 1.5} if scale == "quick" else {"width": 24}
+    size = {"width": 16, "epochs": 1.5} if scale == "quick" else {"width": 24, "epochs": 1}
     return _arm(scale).changed(layers=8, coarse_layers=0, dilations=(1,), distance_edges=(8.0,), geometry=False, **size)
 
 
@@ -97,16 +84,16 @@ def depth_arms(scale: str) -> dict[str, Recipe]:
 
 
 def formulation_arms(scale: str) -> dict[str, Recipe]:
-    """The same layers, and the same number of pixels through them, as whole maps or as patches."""
-    recipe = _plain(scale).changed(dilations=(1, 2, 4, 8)) if scale == "standard" else _plain(scale)  # sees 39 x 39
-    return {"pixel-level": recipe, "image-level": recipe.changed(kind="patch")}
+    """The same inputs, layers and channels, and about the same time to train, on whole maps or on patches."""
+    arms = {"pixel-level": RECIPES["pixel"], "image-level": RECIPES["patch"]}
+    return {name: recipe.changed(epochs=20) if scale == "paper" else recipe for name, recipe in arms.items()}
 
 
 def patch_data(scale: str) -> Data:
-    """Fewer and shorter validation chains, since a patch network is slow to predict."""
+    """The shortest validation chains of 50 residues or more, since a patch network is slow to predict."""
     data = scale_data(scale)
-    short = [protein for protein in data.validation if scale == "quick" or 60 <= protein.alignment.length <= 80]
-    return data._replace(validation=short[: 5 if scale == "quick" else 30])
+    chains = sorted((p for p in data.validation if p.alignment.length >= 50), key=lambda p: p.alignment.length)
+    return data._replace(validation=chains[:100])
 
 
 def feature_arms(scale: str) -> dict[str, Recipe]:
@@ -118,58 +105,6 @@ def feature_arms(scale: str) -> dict[str, Recipe]:
     }
 
 
-def run_arms(
-    arms: Mapping[str, Recipe],
-    data: Data,
-    folder: PathLike | None = None,
-    seed: int = 0,
-    device: Device = "auto",
-    progress: bool = True,
-    cache_dir: PathLike | None = None,
-    *,
-    mean: str = "",
-) -> pd.DataFrame:
-    """Train each arm in a folder of its own, resuming if it can, and `benchmark` it on the validation chains.
-
-    Parameters
-    ----------
-    seed
-        Is added to each recipe's.
-    mean
-        If given, the mean of the arms' predictions is scored too, under this name.
-    """
-    with TemporaryDirectory() as temporary:
-        parent, predictors, frames = Path(folder or temporary), [], []
-        cache = cache_dir or parent / "features"
-        for protein, length in product(data.train, {recipe.max_length for recipe in arms.values()}):
-            FeatureCache(cache, device)[protein.middle(length).alignment]  # so that no arm's time includes the features
-        for name, recipe in arms.items():
-            seeded = recipe.changed(seed=recipe.seed + seed)
-            run = train(data.train, (), parent / name, seeded, device=device, cache_dir=cache, progress=progress)
-            started = time.perf_counter()
-            scores = benchmark(run, data.validation, device=device, cache_dir=cache, progress=False)
-            costs = {
-                "training seconds": run.history.seconds.iloc[-1],
-                "seconds a protein": (time.perf_counter() - started) / len(scores),
-            }
-            frames.append(scores.assign(model=name, **costs))
-            predictors.append(predictor(run, device, cache))
-        if mean:
-            rows = [score(average([one(p.alignment) for one in predictors]), p) for p in data.validation]
-            frames.append(pd.DataFrame(rows).assign(model=mean))
-    return pd.concat(frames, ignore_index=True)
-
-
-def run_averaging(
-    scale: str, data: Data, folder: PathLike | None = None, seed: int = 0, **options: Any
-) -> pd.DataFrame:
-    """`run_arms` for three networks that differ in their seed alone, and the mean of their predictions."""
-    arms = {f"seed {seed + k}": _arm(scale).changed(seed=k) for k in range(3)}
-    return run_arms(arms, data, folder, seed, **options, mean="mean of three")
-
-
-def differences(scores: pd.DataFrame, measure: str = "long L") -> pd.DataFrame:
-    """Each arm's mean, and its gain over the first arm, protein by protein, with a 95% bootstrap interval."""
-    wide = scores.pivot_table(measure, "id", "model", sort=False)
-    gains = summarise(wide.sub(wide.iloc[:, 0], axis=0)).rename(columns={"mean": "gain"})
-    return pd.concat([wide.mean().rename(measure), gains], axis=1)
+def averaging_arms(scale: str) -> dict[str, Recipe]:
+    """Three networks that differ in their seed alone, for the mean of their predictions to be scored too."""
+    return {f"network {k + 1}": _arm(scale).changed(seed=1_000 * k) for k in range(3)}

@@ -52,7 +52,7 @@ def benchmark(
         read_corpus(proteins) if isinstance(proteins, str) else proteins, "proteins", disable=not progress
     ):
         prediction = run(protein.alignment) if run else native_prediction(protein)
-        row = score(prediction, protein)
+        row = score(prediction, protein, device)
         for protocol in protocols:
             scores = [
                 tm_score(one, protein.structure) for one in fold(prediction, n_models, protocol, seed, device)[:5]
@@ -71,9 +71,14 @@ def native_prediction(protein: Protein) -> Prediction:
     )
 
 
-def score(prediction: Prediction, protein: Protein) -> dict[str, Any]:
+def score(prediction: Prediction, protein: Protein, device: Device = "auto") -> dict[str, Any]:
     """One row of `benchmark`."""
-    description = (protein.id, prediction.model, int(protein.structure.resolved.sum()), meff(protein.alignment))
+    description = (
+        protein.id,
+        prediction.model,
+        int(protein.structure.resolved.sum()),
+        meff(protein.alignment, device=device),
+    )
     row: dict[str, Any] = dict(zip(_DESCRIPTIONS, description, strict=True))
     table = precisions(prediction, protein.structure)
     row |= {f"{separation} {top}": value for separation in table for top, value in table[separation].items()}

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from torch import Tensor
 
-from contactlib.devices import Device, check_memory, fast_dtype, pick_device
+from contactlib.devices import Device, check_memory, fast_dtype, pick_device, within_memory
 from contactlib.features.language_models import ESM_SMALL, describe, language_model_folder
 from contactlib.types.alignment import Alignment
 from contactlib.types.errors import ContactlibError
@@ -60,6 +60,7 @@ def windows(length: int, size: int = WINDOW) -> list[slice]:
     return [slice(start, start + size) for start in np.linspace(0, max(length - size, 0), count).round().astype(int)]
 
 
+@within_memory()
 @torch.no_grad()
 def read_sequence(
     sequence: str, name: str = ESM_SMALL, mixtures: Tensor | None = None, device: Device = "auto", window: int = WINDOW

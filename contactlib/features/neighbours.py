@@ -7,6 +7,7 @@ import math
 import torch
 from torch import Tensor
 
+from contactlib.devices import within_memory
 from contactlib.features.onehot import OneHot
 from contactlib.types.errors import ContactlibError
 
@@ -20,6 +21,7 @@ def matches_needed(identity: float, length: int) -> int:
     return math.ceil(identity * length - 1e-9)
 
 
+@within_memory()
 def count_neighbours(codes: Tensor, matches: int, among: Tensor | None = None) -> Tensor:
     """(N,) for each row, how many rows of ``among`` agree with it in ``matches`` columns or more.
 

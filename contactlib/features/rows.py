@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from contactlib.devices import Device, check_memory, pick_device
+from contactlib.devices import Device, check_memory, pick_device, within_memory
 from contactlib.features.coverage import family_columns
 from contactlib.features.neighbours import count_neighbours, matches_needed
 from contactlib.features.onehot import OneHot
@@ -53,6 +53,7 @@ def thin(alignment: Alignment, max_rows: int = THINNED_ROWS, device: Device = "a
     return Alignment(alignment.query, np.concatenate([query, others]), alignment.name)
 
 
+@within_memory()
 def by_windows(statistics: Callable[[OneHot], Tensor], codes: Tensor, weights: Tensor, window: int = WINDOW) -> Tensor:
     """(..., L, L) ``statistics`` of all pairs of columns, taking at most ``window`` columns at a time.
 

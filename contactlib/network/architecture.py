@@ -29,7 +29,8 @@ class Architecture:
     Attributes
     ----------
     kind
-        ``residual`` is the paper's network, ``patch`` its image-level rival and ``shallow`` a two-stage perceptron.
+        ``paper`` is the paper's network, which takes no setting from ``coarse_layers`` on but ``normalisation``.
+        ``residual`` adds what came later, ``patch`` labels one patch at a time, and ``shallow`` is a perceptron.
     features
         Groups from `contactlib.features.inputs.ALL_FEATURES`.
     layers_1d, width_1d, window_1d
@@ -43,13 +44,18 @@ class Architecture:
     triangle_heads
         If not 0, a `TriangleBlock` of this size follows each block at half resolution.
     normalisation
-        See `contactlib.network.layers.Norm`.
+        ``batch`` pools a minibatch's proteins, as in the paper, and ``protein`` keeps them apart. ``inner`` is
+        ``protein``, but only between a block's two convolutions.
     distance_edges
         The limits, in Å, between the classes that a pair is sorted into. ``(8,)`` is the paper's logistic output.
     geometry
         Also predict backbone torsions and hydrogen bonds, for folding.
     language_model
         If not empty, the ESM-2 whose attention maps and embeddings are further inputs.
+    strided
+        A patch network halves its patch three times and so reads all of it, rather than keeping its size throughout.
+    largest_crop, own_network
+        Training sets these: the most residues that the 2D network saw at once, and the class of a user's own network.
     """
 
     kind: str = "residual"
@@ -67,6 +73,9 @@ class Architecture:
     distance_edges: tuple[float, ...] = DISTANCE_EDGES
     geometry: bool = True
     language_model: str = ""
+    strided: bool = False
+    largest_crop: int = 192
+    own_network: str = ""
 
     def __post_init__(self) -> None:
         for name in ("features", "dilations", "distance_edges"):
@@ -74,7 +83,9 @@ class Architecture:
                 object.__setattr__(self, name, tuple(value))
         check_types(self)
         rules = {
-            "kind must be residual, patch or shallow": self.kind in ("residual", "patch", "shallow"),
+            "kind must be paper, residual, patch or shallow": self.kind in ("paper", "residual", "patch", "shallow"),
+            "a plain network predicts contacts alone, without a language model": not self.plain
+            or (len(self.distance_edges), self.geometry, self.language_model) == (1, False, ""),
             f"features must be among {', '.join(ALL_FEATURES)}": set(self.features) <= set(ALL_FEATURES),
             "a block has two layers, so the numbers of layers must be even": all(
                 count >= 0 and count % 2 == 0 for count in (self.layers_1d, self.layers, self.coarse_layers)
@@ -91,6 +102,11 @@ class Architecture:
         for rule, holds in rules.items():
             if not holds:
                 raise ContactlibError(rule)
+
+    @property
+    def plain(self) -> bool:
+        """Whether the network has the paper's ``forward``, and so takes whole runs of residues."""
+        return self.kind == "paper" or bool(self.own_network)
 
     @property
     def contact_bins(self) -> int:

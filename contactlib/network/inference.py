@@ -9,7 +9,7 @@ from torch import Tensor
 
 from contactlib.devices import check_memory
 from contactlib.features.inputs import Features
-from contactlib.network.extended import ContactNetwork, Inputs
+from contactlib.network.interface import Inputs, Network
 from contactlib.network.likelihood import STATES
 from contactlib.types.prediction import Prediction
 
@@ -23,14 +23,14 @@ def make_inputs(features: Features, positions: NDArray[np.int64] | None = None) 
     )
 
 
-def check_room(network: ContactNetwork, length: int) -> None:
+def check_room(network: Network, length: int) -> None:
     """Refuse a chain whose maps would not fit in memory."""
     maps = 100 + 6 * network.architecture.width + (100 if network.language else 0)
     check_memory(4 * maps * length**2, f"the network, on {length:,} residues,", next(network.parameters()).device)
 
 
 @torch.inference_mode()
-def run_network(network: ContactNetwork, features: Features, sequence: str) -> Prediction:
+def run_network(network: Network, features: Features, sequence: str) -> Prediction:
     """Everything that the network predicts."""
     a, device = network.architecture, next(network.parameters()).device
     outputs = network.eval()(Inputs(*(tensor.to(device) for tensor in make_inputs(features) if tensor is not None)))

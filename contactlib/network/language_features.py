@@ -13,7 +13,7 @@ from contactlib.devices import Device
 from contactlib.features.esm import Reading, read_sequence
 from contactlib.features.inputs import Features, squash
 from contactlib.features.language_models import describe
-from contactlib.network.architecture import DISTANCE_EDGES
+from contactlib.network.architecture import DISTANCE_EDGES, Architecture
 from contactlib.types.prediction import MIN_SEPARATION
 from contactlib.types.structure import CONTACT_DISTANCE, Structure
 
@@ -71,6 +71,27 @@ class Reduction(nn.Module):
         self.offsets.copy_(-hidden @ mean)
         self.centre.copy_(embeddings.mean(0))
         self.spread.copy_(embeddings.std(0) + 1e-6)
+
+
+class LanguageInputs(nn.Module):
+    """Projects a language model's channels, which come last, to be added to the first layer of each network.
+
+    It starts at zero, so a network that was trained on alignments alone can take it on without harm.
+    """
+
+    def __init__(self, a: Architecture) -> None:
+        super().__init__()
+        self.reduction = Reduction(a.language_model)
+        self.embedding = nn.Conv1d(len(self.reduction.centre), a.width_1d, 1, bias=False)
+        self.attention = nn.Conv2d(PAIR_CHANNELS, a.width, 1, bias=False)
+        self.dropout = nn.Dropout(0)
+        for weight in self.parameters():
+            nn.init.zeros_(weight)
+
+    def forward(self, sequential: Tensor, pairwise: Tensor) -> tuple[Tensor, Tensor]:
+        width = self.embedding.in_channels
+        embedding = self.dropout(sequential[:, -width:]) * (8 / width**0.5)  # so many would learn too fast
+        return self.embedding(embedding), self.attention(pairwise[:, -PAIR_CHANNELS:])
 
 
 def _sample_pairs(reading: Reading, structure: Structure, random: torch.Generator) -> tuple[Tensor, Tensor]:

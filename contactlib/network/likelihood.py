@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from contactlib.network.architecture import Architecture
-from contactlib.network.extended import TORSION_BINS, Outputs
+from contactlib.network.interface import TORSION_BINS, Outputs
 from contactlib.structure.secondary_structure import hydrogen_bonds
 from contactlib.types.geometry import Floats
 from contactlib.types.protein import Protein

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import hashlib
+import logging
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from contactlib.features.inputs import FEATURE_VERSION
 from contactlib.genetic.ensemble import Ensemble
-from contactlib.io.locations import WEIGHTS
+from contactlib.io.locations import RECORDED, WEIGHTS
 from contactlib.io.tensors import read_arrays, write_arrays
 from contactlib.io.text import PathLike, naming
 from contactlib.network.architecture import Architecture
-from contactlib.network.baselines import build_network
-from contactlib.network.extended import ContactNetwork
+from contactlib.network.build import build_network
+from contactlib.network.interface import Network
 from contactlib.types.errors import ContactlibError
 
 MODEL_FILE = "model.safetensors"
@@ -30,6 +33,10 @@ def find_model(model: PathLike) -> Path:
     path = WEIGHTS / f"{model}.safetensors" if model in MODELS else Path(model)
     if model in MODELS and not path.exists():
         raise ContactlibError(f"{model} is a statistic of the alignment, and has no weights")
+    if model in MODELS and Path(model, MODEL_FILE).exists():
+        logging.getLogger("contactlib").warning(
+            "%s is the packaged model; your folder of that name is ./%s", model, model
+        )
     if not path.exists():
         raise ContactlibError(
             f"unknown model {str(model)!r}: choose from {', '.join(MODELS)}, or give a checkpoint's path"
@@ -37,12 +44,24 @@ def find_model(model: PathLike) -> Path:
     return path
 
 
+def fingerprint(sequence: str) -> str:
+    """What a checkpoint remembers of each chain that it was trained on. The sequence cannot be read from it."""
+    return hashlib.sha256(sequence.encode()).hexdigest()[:10]
+
+
+@cache
+def packaged_training_chains() -> frozenset[str]:
+    """The `fingerprint` of each chain in the ``train`` split of our corpus."""
+    return frozenset((RECORDED / "training_chains.txt").read_text().split())
+
+
 def save_network(
-    path: PathLike, network: ContactNetwork, notes: Mapping[str, Any], extra: Mapping[str, Tensor] | None = None
+    path: PathLike, network: Network, notes: Mapping[str, Any], extra: Mapping[str, Tensor] | None = None
 ) -> None:
     """Write the weights and the architecture, with ``notes`` (JSON) and ``extra`` tensors beside them."""
     tensors = {f"network.{name}": tensor for name, tensor in network.state_dict().items()} | dict(extra or {})
-    settings = {"architecture": asdict(network.architecture), "feature_version": FEATURE_VERSION, **notes}
+    settings = {"architecture": asdict(network.architecture), "feature_version": FEATURE_VERSION}
+    settings = {**notes, **settings, "trained_on": " ".join(sorted(network.trained_on))}
     write_arrays(path, {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}, settings)
 
 
@@ -55,19 +74,42 @@ def save_ensemble(path: PathLike, ensemble: Ensemble, notes: Mapping[str, Any] |
     write_arrays(path, {"centres": ensemble.centres, "chromosomes": ensemble.chromosomes}, settings | dict(notes or {}))
 
 
-def load_checkpoint(path: PathLike) -> tuple[ContactNetwork | Ensemble, dict[str, Any], dict[str, Tensor]]:
-    """The model, the notes and the extra tensors of a file, or of a training folder's ``model.safetensors``."""
-    file = Path(path, MODEL_FILE) if Path(path).is_dir() else path
-    arrays, settings = read_arrays(file)
+def read_notes(path: PathLike) -> dict[str, Any]:
+    """What a checkpoint says of itself."""
+    return read_arrays(_file(path))[1]
+
+
+def load_checkpoint(
+    path: PathLike, own: nn.Module | None = None
+) -> tuple[Network | Ensemble, dict[str, Any], dict[str, Tensor]]:
+    """The model, the notes and the extra tensors of a file, or of a training folder's ``model.safetensors``.
+
+    With ``own``, the weights are loaded into that network.
+    """
+    arrays, settings = read_arrays(file := _file(path))
     with naming(file):
         if (version := settings.get("feature_version")) != FEATURE_VERSION:
             raise ContactlibError(f"the model reads features of version {version}, not {FEATURE_VERSION}")
         try:
-            if "ensemble" in settings:
+            if "ensemble" in settings and own is None:
                 return Ensemble(arrays["centres"], arrays["chromosomes"], **settings["ensemble"]), settings, {}
+            network = build_network(_architecture(settings), own=own)
             tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
-            network = build_network(Architecture(**settings["architecture"]))
-            network.load_state_dict({name: tensors.pop(f"network.{name}") for name in network.state_dict()})
+            weights = {name: tensors.pop(name) for name in arrays if name.startswith("network.")}
+            network.load_state_dict({name.removeprefix("network."): weight for name, weight in weights.items()})
         except (TypeError, KeyError, RuntimeError) as error:
-            raise ContactlibError("the file does not hold a model, or its weights do not fit its settings") from error
+            cause = "its settings" if own is None else f"this {type(own).__name__}"
+            raise ContactlibError(f"the file does not hold a model, or its weights do not fit {cause}") from error
+    network.trained_on = frozenset(settings.get("trained_on", "").split())
     return network, settings, tensors
+
+
+def _file(path: PathLike) -> PathLike:
+    return Path(path, MODEL_FILE) if Path(path).is_dir() else path
+
+
+def _architecture(settings: Mapping[str, Any]) -> Architecture:
+    """A checkpoint of 0.3.0 or before has the size of its crops in its training log alone."""
+    recipe = settings.get("log", {}).get("recipe")
+    crop = {"largest_crop": min(max(recipe["crop"], recipe["final_crop"]), recipe["max_length"])} if recipe else {}
+    return Architecture(**crop | settings["architecture"])

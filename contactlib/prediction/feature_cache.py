@@ -10,7 +10,7 @@ from contactlib.devices import Device
 from contactlib.features.inputs import FEATURE_VERSION, Features, compute_features
 from contactlib.io.tensors import read_arrays, write_arrays
 from contactlib.io.text import PathLike
-from contactlib.network.extended import ContactNetwork
+from contactlib.network.interface import Network
 from contactlib.network.language_features import Reduction
 from contactlib.types.alignment import Alignment
 
@@ -35,7 +35,7 @@ class FeatureCache:
             self._latest_reading = {source: self._once(source, lambda: reduction.features(sequence, self.device))}
         return self._latest_reading[source]
 
-    def inputs(self, network: ContactNetwork, alignment: Alignment) -> Features:
+    def inputs(self, network: Network, alignment: Alignment) -> Features:
         """All that a network reads."""
         if network.language is None:
             return self[alignment]

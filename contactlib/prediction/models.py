@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Protocol, runtime_checkable
 
 import numpy as np
-import torch
+from torch import Tensor, nn
 
-from contactlib.devices import Device, pick_device
+from contactlib.devices import Device, pick_device, within_memory
 from contactlib.features.coverage import STRETCH, family_columns
 from contactlib.features.language_models import language_model_folder
 from contactlib.features.paper import couplings, mutual_information
 from contactlib.genetic.ensemble import Ensemble
+from contactlib.io.locations import WEIGHTS
 from contactlib.io.text import PathLike, stem
-from contactlib.network.extended import ContactNetwork
 from contactlib.network.inference import check_room, run_network
-from contactlib.prediction.checkpoints import find_model, load_checkpoint
+from contactlib.network.interface import Network
+from contactlib.prediction.checkpoints import MODELS, find_model, load_checkpoint, packaged_training_chains
 from contactlib.prediction.domains import merge_domain
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.types.alignment import Alignment
+from contactlib.types.errors import ContactlibError
 from contactlib.types.geometry import Floats
 from contactlib.types.limits import check_length
 from contactlib.types.prediction import Prediction
@@ -34,65 +37,84 @@ class HasNetwork(Protocol):
     """What `train` returns."""
 
     @property
-    def network(self) -> ContactNetwork: ...
+    def network(self) -> Network: ...
 
 
-Model = PathLike | ContactNetwork | HasNetwork | Ensemble
-Predictor = Callable[[Alignment], Prediction]
+Method = Callable[[Alignment], Prediction | Floats]
+Model = PathLike | Network | HasNetwork | Ensemble | Method
 
 
-def reads_language_model(model: PathLike) -> bool:
-    """Whether a packaged model or a checkpoint has ESM-2 among its inputs."""
-    if model in (*_STATISTICS, "native"):
-        return False
-    loaded = load_checkpoint(find_model(model))[0]
-    return isinstance(loaded, ContactNetwork) and loaded.language is not None
+@dataclass(frozen=True)
+class Predictor:
+    """A loaded model: call it with an alignment."""
+
+    name: str
+    method: Method
+    trained_on: frozenset[str] = frozenset()  # see `fingerprint`
+    reads_language_model: bool = False
+
+    def __call__(self, alignment: Alignment) -> Prediction:
+        check_length(alignment.length)
+        with within_memory():
+            result = self.method(alignment)
+        return replace(_as_prediction(result, alignment), name=alignment.name, model=self.name)
 
 
-def predictor(model: Model = "raptorx", device: Device = "auto", cache_dir: PathLike | None = None) -> Predictor:
-    """Load a model once, as a function from an alignment to a prediction.
+def predictor(
+    model: Model = "raptorx",
+    device: Device = "auto",
+    cache_dir: PathLike | None = None,
+    network: nn.Module | None = None,
+) -> Predictor:
+    """Load a model once.
 
     Parameters
     ----------
     model
-        A packaged model's name, the path of a checkpoint or training folder, or the result of training.
+        A packaged model's name, the path of a checkpoint or training folder, the result of training, or any function
+        from an alignment to a prediction or to (L, L) scores.
     cache_dir
         Where to keep features, if anywhere.
+    network
+        A network of the user's own, for the checkpoint's weights to be loaded into.
     """
-    return partial(_family_first, _load(model, pick_device(device), cache_dir))
-
-
-def _family_first(run: Predictor, alignment: Alignment) -> Prediction:
-    """A tag or fusion partner that no homologue has would skew every statistic, so the rest is also predicted alone."""
-    whole, family = run(alignment), np.flatnonzero(family_columns(alignment))
-    if not STRETCH <= len(family) < alignment.length:
-        return whole
-    return merge_domain(whole, run(alignment.take_columns(family)), family)
-
-
-def _load(model: Model, where: torch.device, cache_dir: PathLike | None) -> Predictor:
-    name = "trained"
-    if isinstance(model, str) and model in _STATISTICS:
-        name, statistic = model, partial(_STATISTICS[model], device=where)
-        return lambda alignment: Prediction(alignment.query, statistic(alignment), name=alignment.name, model=name)
-    if isinstance(model, HasNetwork):
-        model = model.network
-    elif not isinstance(model, ContactNetwork | Ensemble):
+    name, where, trained_on = "trained", pick_device(device), frozenset[str]()
+    if isinstance(model, str) and model in _STATISTICS and network is None:
+        return Predictor(model, partial(_family_first, partial(_STATISTICS[model], device=where)))
+    if isinstance(model, str | os.PathLike):
         path = find_model(model)
-        name, model = stem(path), load_checkpoint(path)[0]
-    if isinstance(model, ContactNetwork):
-        model.to(where)
+        name = f"./{stem(path)}" if stem(path) in MODELS and path.parent != WEIGHTS else stem(path)
+        trained_on = packaged_training_chains() if path.parent == WEIGHTS else trained_on
+        model = load_checkpoint(path, network)[0]
+    elif isinstance(model, HasNetwork) and not isinstance(model, nn.Module):
+        model = model.network
+    if isinstance(model, Ensemble):
+        return Predictor(name, partial(_family_first, partial(model.scores, device=where)), trained_on)
+    if isinstance(model, Network):
         if model.language:  # so that a batch fails once and at once if it is not to be had
             language_model_folder(model.architecture.language_model)
-    loaded, features = model, FeatureCache(cache_dir, where)
+        method = partial(_family_first, partial(_run, model.to(where), FeatureCache(cache_dir, where)))
+        return Predictor(name, method, trained_on | model.trained_on, model.language is not None)
+    if isinstance(model, nn.Module) or not callable(model):
+        raise ContactlibError("a model is a name, a path, a function or the result of train; give a module as network=")
+    return Predictor(getattr(model, "__name__", type(model).__name__).strip("<>"), model)
 
-    def run(alignment: Alignment) -> Prediction:
-        check_length(alignment.length)
-        if isinstance(loaded, Ensemble):
-            prediction = Prediction(alignment.query, loaded.scores(alignment, device=where))
-        else:
-            check_room(loaded, alignment.length)
-            prediction = run_network(loaded, features.inputs(loaded, alignment), alignment.query)
-        return replace(prediction, name=alignment.name, model=name)
 
-    return run
+def _run(network: Network, features: FeatureCache, alignment: Alignment) -> Prediction:
+    check_room(network, alignment.length)
+    return run_network(network, features.inputs(network, alignment), alignment.query)
+
+
+def _family_first(method: Method, alignment: Alignment) -> Prediction:
+    """A tag or fusion partner that no homologue has would skew every statistic, so the rest is also predicted alone."""
+    whole, family = _as_prediction(method(alignment), alignment), np.flatnonzero(family_columns(alignment))
+    if not STRETCH <= len(family) < alignment.length:
+        return whole
+    part = alignment.take_columns(family)
+    return merge_domain(whole, _as_prediction(method(part), part), family)
+
+
+def _as_prediction(result: Prediction | Floats | Tensor, alignment: Alignment) -> Prediction:
+    if isinstance(result, Prediction):
+        return result
+    return Prediction(alignment.query, result.numpy(force=True) if isinstance(result, Tensor) else np.asarray(result))

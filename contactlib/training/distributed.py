@@ -35,7 +35,8 @@ def my_device(device: Device) -> torch.device:
     """Each process on a machine takes a GPU of its own."""
     chosen = pick_device(device)
     if chosen.type == "cuda" and "LOCAL_RANK" in os.environ:
-        return torch.device("cuda", int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
+        chosen = torch.device("cuda", int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
+        torch.cuda.set_device(chosen)
     return chosen
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
-from contactlib.network.extended import Inputs
+from contactlib.network.interface import Inputs
 from contactlib.network.likelihood import UNKNOWN, Labels
 from contactlib.training.recipes import Recipe
 from contactlib.types.protein import Protein
@@ -24,6 +24,11 @@ def steps_per_epoch(recipe: Recipe, n_proteins: int) -> int:
     return math.ceil(n_proteins / recipe.batch_size)
 
 
+def total_steps(recipe: Recipe, n_proteins: int) -> int:
+    """The length of the whole schedule."""
+    return math.ceil(recipe.epochs * steps_per_epoch(recipe, n_proteins))
+
+
 def crops_at(step: int, total: int, proteins: Sequence[Protein], recipe: Recipe) -> list[Crop]:
     """The minibatch of one step, largest crop first."""
     epoch, within = divmod(step, steps_per_epoch(recipe, len(proteins)))
@@ -31,16 +36,17 @@ def crops_at(step: int, total: int, proteins: Sequence[Protein], recipe: Recipe)
     chosen = order.take(within * recipe.batch_size + np.arange(recipe.batch_size), mode="wrap")
     size = round(np.interp(step / total, [2 / 3, 1], [recipe.crop, recipe.final_crop]))
     random = np.random.default_rng([recipe.seed, epoch, within])
-    crops = [(proteins[k], crop_positions(proteins[k].alignment.length, size, random)) for k in chosen]
+    whole = recipe.architecture.plain
+    crops = [(proteins[k], crop_positions(proteins[k].alignment.length, size, random, whole)) for k in chosen]
     return sorted(crops, key=lambda crop: -len(crop[1]))
 
 
-def crop_positions(length: int, size: int, random: np.random.Generator) -> NDArray[np.int64]:
-    """``size`` residues: half the time in one run, else in two, so that the longest separations are seen too."""
+def crop_positions(length: int, size: int, random: np.random.Generator, whole: bool) -> NDArray[np.int64]:
+    """``size`` residues in one ``whole`` run; or else half the time in two, so that far pairs are seen too."""
     if length <= size:
         return np.arange(length)
     before, after = np.sort(random.integers(0, length - size + 1, 2))
-    if random.random() < 0.5:
+    if whole or random.random() < 0.5:
         before = after = random.choice([before, after])
     return np.arange(size) + np.where(np.arange(size) < size // 2, before, after)
 

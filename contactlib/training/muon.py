@@ -24,7 +24,7 @@ class Muon(torch.optim.Optimizer):
                 update = orthogonalise(weight.grad.lerp(average, group["momentum"]).flatten(1))
                 size = 0.2 * max(update.shape) ** 0.5  # as large as Adam's update, so one learning rate serves both
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.add_(update.view_as(weight), alpha=-group["lr"] * size)
+                weight.add_(update.reshape(weight.shape), alpha=-group["lr"] * size)
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:

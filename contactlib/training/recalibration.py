@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from contactlib.devices import Device
 from contactlib.io.text import PathLike
 from contactlib.metrics import long_range_pairs
-from contactlib.network.extended import ContactNetwork
 from contactlib.network.inference import make_inputs
+from contactlib.network.interface import Network
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.types.errors import ContactlibError
 from contactlib.types.protein import Protein
 
 
 def recalibrate(
-    network: ContactNetwork, proteins: Sequence[Protein], cache_dir: PathLike | None = None
+    network: Network, proteins: Sequence[Protein], cache_dir: PathLike | None = None, device: Device = "auto"
 ) -> dict[str, float]:
     """Scale the output's logits and shift the contacts', to best fit the long-range pairs of held-out ``proteins``.
 
     Both numbers are worked into the last layer, in place, and returned. The order of the pairs barely changes.
     """
-    features, bins = FeatureCache(cache_dir), network.architecture.contact_bins
+    last: Any = getattr(network, "contacts", network)
+    if network.architecture.own_network:
+        raise ContactlibError("the last layer of your own network is not known, so it cannot be recalibrated")
+    features, bins = FeatureCache(cache_dir, device), network.architecture.contact_bins
     examples = [_long_range(network.cpu().eval(), protein, features) for protein in proteins]
     if not any(contacts.any() for _, contacts in examples):
         raise ContactlibError("the proteins have no long-range contacts to calibrate on")
@@ -40,14 +45,14 @@ def recalibrate(
         return value
 
     optimizer.step(loss)
-    output = network.output.state_dict()
+    output = last.output.state_dict()
     output["weight"].mul_(scale.item())
     output["bias"].mul_(scale.item())[:bins] += shift.item()
     return {"scale": scale.item(), "shift": shift.item()}
 
 
 @torch.no_grad()
-def _long_range(network: ContactNetwork, protein: Protein, features: FeatureCache) -> tuple[Tensor, Tensor]:
+def _long_range(network: Network, protein: Protein, features: FeatureCache) -> tuple[Tensor, Tensor]:
     """(pairs, bins) logits, and whether each pair is a contact."""
     native = protein.structure
     pairs = torch.from_numpy(long_range_pairs(native))

@@ -38,6 +38,8 @@ class Recipe:
         The share of examples that are shown one of two `shallower` alignments, whose features are kept too.
     dropout
         The share of the 1D network's hidden values, and of a language model's embedding, that a step zeroes.
+    patches
+        How many pairs of each protein a patch network is shown in a step.
     """
 
     architecture: Architecture = field(default_factory=Architecture)
@@ -54,6 +56,7 @@ class Recipe:
     language_dropout: float = 0.0
     subsampled: float = 0.0
     dropout: float = 0.0
+    patches: int = 128
 
     def __post_init__(self) -> None:
         check_types(self)
@@ -65,13 +68,28 @@ class Recipe:
             raise ContactlibError("query_only and language_dropout must be shares that add up to at most 1")
         if not (0 <= self.subsampled <= 1 and 0 <= self.dropout < 1):
             raise ContactlibError("subsampled must be from 0 to 1, and dropout from 0 to less than 1")
-        for name in ("epochs", "batch_size", "crop", "final_crop", "max_length", "learning_rate"):
+        for name in ("epochs", "batch_size", "crop", "final_crop", "max_length", "learning_rate", "patches"):
             if not getattr(self, name) > 0:
                 raise ContactlibError(f"{name} must be positive")
+        largest = min(max(self.crop, self.final_crop), self.max_length)
+        object.__setattr__(self, "architecture", replace(self.architecture, largest_crop=largest))
+
+    @classmethod
+    def stored(cls, settings: dict[str, Any]) -> Recipe:
+        """From what a checkpoint holds."""
+        schedule = {name: value for name, value in settings.items() if name != "architecture"}
+        return cls(Architecture(**settings["architecture"]), **schedule)
+
+    def for_own(self, network: object) -> Recipe:
+        """The same schedule and features for a user's network, which predicts contacts alone."""
+        architecture = replace(self.architecture, distance_edges=(8.0,), geometry=False)
+        kind = "paper" if architecture.kind == "paper" else "residual"
+        return replace(self, architecture=replace(architecture, kind=kind, own_network=type(network).__name__))
 
     def changed(self, **settings: Any) -> Recipe:
         """A copy with other values for any of its own settings or its architecture's."""
         own, shape = ({item.name for item in fields(kind)} for kind in (Recipe, Architecture))
+        shape -= {"largest_crop", "own_network"}
         if unknown := set(settings) - own - shape:
             raise ContactlibError(f"unknown setting {min(unknown)!r}: choose from {', '.join(sorted(own | shape))}")
         recipe = replace(self, **{name: value for name, value in settings.items() if name in own})
@@ -82,6 +100,8 @@ class Recipe:
 _PLAIN = Architecture(coarse_layers=0, triangle_heads=0, dilations=(1,), distance_edges=(8.0,), geometry=False)
 
 _FURTHER = Recipe(learning_rate=0.001, query_only=0.2, language_dropout=0.1)  # for a start from raptorx
+
+_ARM = Recipe(replace(_PLAIN, layers_1d=2, width_1d=32, layers=10, width=32), crop=128, final_crop=128)
 
 RECIPES = {
     "raptorx": Recipe(),
@@ -103,9 +123,19 @@ RECIPES = {
         optimizer="adamw",
         learning_rate=0.005,
     ),
-    "patch": Recipe(replace(_PLAIN, kind="patch", layers=20, width=32), epochs=1, batch_size=8),
+    "pixel": _ARM.changed(dilations=(1, 2, 4, 6, 2), crop=96, final_crop=96, epochs=11),  # it reaches across 41 x 41
+    "patch": _ARM.changed(kind="patch", strided=True, epochs=4.5),
     "paper": Recipe(
-        replace(_PLAIN, features=PAPER_FEATURES, width_1d=50, window_1d=17, layers=60, width=60, normalisation="batch"),
+        replace(
+            _PLAIN,
+            kind="paper",
+            features=PAPER_FEATURES,
+            width_1d=50,
+            window_1d=17,
+            layers=60,
+            width=60,
+            normalisation="batch",
+        ),
         epochs=20,
         batch_size=4,
         crop=300,

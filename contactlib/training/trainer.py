@@ -14,16 +14,17 @@ from torch.nn.parallel import DistributedDataParallel
 from contactlib.devices import fast_dtype, seeded
 from contactlib.features.inputs import Features
 from contactlib.features.subsampling import shallower
-from contactlib.network.baselines import PATCH, choose_centres
-from contactlib.network.extended import ContactNetwork, Inputs
 from contactlib.network.inference import make_inputs
+from contactlib.network.interface import Inputs, Network
 from contactlib.network.likelihood import UNKNOWN, Labels, make_labels, negative_log_likelihood
+from contactlib.network.patches import choose_centres
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training.distributed import my_share, world_size
 from contactlib.training.minibatches import Crop, collate
 from contactlib.training.muon import Muon
 from contactlib.training.recipes import Recipe
 from contactlib.types.alignment import Alignment
+from contactlib.types.prediction import MIN_SEPARATION
 
 RESIDUE_WEIGHT = 0.05  # of the per-residue predictions in the loss, beside the pairs'
 SAMPLES = 2  # shallower alignments of each protein: the features of each cost about as much as a pass over it
@@ -32,18 +33,22 @@ SAMPLES = 2  # shallower alignments of each protein: the features of each cost a
 class Trainer:
     """Takes steps down the negative log-likelihood."""
 
-    def __init__(self, network: ContactNetwork, recipe: Recipe, features: FeatureCache, device: torch.device) -> None:
+    def __init__(self, network: Network, recipe: Recipe, features: FeatureCache, device: torch.device) -> None:
         self.network, self.recipe, self.features, self.device = network.to(device), recipe, features, device
         for module in network.modules():
-            if isinstance(module, torch.nn.Dropout):
+            if isinstance(module, torch.nn.Dropout) and not recipe.architecture.own_network:
                 module.p = recipe.dropout
-        self.shared = DistributedDataParallel(network) if world_size() > 1 else None
+        self.shared = (
+            DistributedDataParallel(network, find_unused_parameters=bool(recipe.architecture.own_network))
+            if world_size() > 1
+            else None
+        )
         self.optimizers = _optimizers(network, recipe)
         self.dtype = fast_dtype(device)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
 
-    def step(self, crops: Sequence[Crop], progress: float) -> float:
-        """Learn from one minibatch, ``progress`` of the way through. Returns this process's part of the loss."""
+    def step(self, crops: Sequence[Crop], progress: float) -> tuple[float, int]:
+        """Learn from one minibatch, ``progress`` of the way through. Returns this process's loss and labels seen."""
         a = self.recipe.architecture
         n_pairs, n_residues = (sum(len(positions) ** power for _, positions in crops) for power in (2, 1))
         examples = {
@@ -54,19 +59,19 @@ class Trainer:
         together = self.device.type != "cpu" or a.normalisation == "batch"
         groups = [list(examples)] if together else [[k] for k in examples]
         self.network.train().zero_grad()
-        total = 0.0
+        total, seen = 0.0, 0
         for group in groups:
             inputs, labels = collate([examples[k] for k in group], self.device)
-            seed = int(self._random(progress, group[0]).integers(2**62))  # of the dropout
+            seed = int(self._random(progress, group[0]).integers(2**62))  # of dropout, and of the choice of patches
             with self.shared.no_sync() if self.shared and group is not groups[-1] else nullcontext():
                 mixed = torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
                 with seeded(seed, self.device), mixed:
-                    pairs, residues = self._likelihood(inputs, labels, progress)
+                    pairs, residues, count = self._likelihood(inputs, labels)
                 loss = pairs / n_pairs + RESIDUE_WEIGHT * residues / n_residues
                 self.scaler.scale(loss * world_size()).backward()  # the processes' gradients are averaged
-            total += loss.item()
+            total, seen = total + loss.item(), seen + count
         self._update(self.recipe.learning_rate * float(np.interp(progress, [0, 0.02, 0.4, 1], [0.05, 1, 1, 0])))
-        return total
+        return total, seen
 
     def _random(self, progress: float, k: int) -> np.random.Generator:
         """Chance for a step's kth example, which is the same after resuming and in whichever process."""
@@ -88,27 +93,29 @@ class Trainer:
             reading = Features(np.zeros_like(reading.sequential), np.zeros_like(reading.pairwise))
         return features + reading
 
-    def _likelihood(self, inputs: Inputs, labels: Labels, progress: float) -> tuple[Tensor, Tensor]:
+    def _likelihood(self, inputs: Inputs, labels: Labels) -> tuple[Tensor, Tensor, int]:
         network, a = self.shared or self.network, self.recipe.architecture
+        known = int((labels.distances != UNKNOWN).triu(MIN_SEPARATION).sum())
         if a.kind != "patch":
-            return negative_log_likelihood(network(inputs), labels, a.contact_bins)
-        random = torch.Generator().manual_seed(self.recipe.seed + int(progress * 2**30))
-        centres, shift = choose_centres(labels.distances, a.contact_bins, random)
+            return *negative_log_likelihood(network(inputs), labels, a.contact_bins), known
+        centres, shift = choose_centres(labels.distances, a.contact_bins, self.recipe.patches)
         outputs = network(inputs._replace(centres=centres))
         is_contact = torch.arange(outputs.distances.shape[1], device=self.device) < a.contact_bins
         outputs = outputs._replace(distances=outputs.distances + (shift[:, None] * is_contact)[..., None, None])
         labels = labels._replace(distances=labels.distances.masked_fill(~centres, UNKNOWN))
         pairs, residues = negative_log_likelihood(outputs, labels, a.contact_bins)
-        return pairs * PATCH**2, residues
+        drawn = int(centres.sum())
+        return pairs * known / max(drawn, 1), residues, drawn
 
     def _update(self, learning_rate: float) -> None:
         for optimizer in self.optimizers:
             self.scaler.unscale_(optimizer)
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=self.device.type != "mps")
-        for optimizer in self.optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = learning_rate
-            self.scaler.step(optimizer)
+        norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=self.device.type != "mps")
+        if norm.isfinite():  # else float16 overflowed, and the clip has spread that to every optimiser's gradients
+            for optimizer in self.optimizers:
+                for group in optimizer.param_groups:
+                    group["lr"] = learning_rate
+                optimizer.step()
         self.scaler.update()
 
     def state(self) -> dict[str, Tensor]:
@@ -132,15 +139,18 @@ class Trainer:
             self.scaler.load_state_dict(scaler)
 
 
-def _optimizers(network: ContactNetwork, recipe: Recipe) -> list[torch.optim.Optimizer]:
+def _optimizers(network: Network, recipe: Recipe) -> list[torch.optim.Optimizer]:
     rate, decay, parameters = recipe.learning_rate, recipe.weight_decay, dict(network.named_parameters())
     if recipe.optimizer == "sgd":  # decay * |w|^2 in the loss has the gradient 2 * decay * w
         return [torch.optim.SGD(parameters.values(), rate, momentum=0.9, weight_decay=2 * decay)]
-    hidden = [
-        name
-        for name, weight in parameters.items()
-        if recipe.optimizer == "muon" and weight.ndim > 2 and any(part in name for part in ("tower", "blocks"))
-    ]
+
+    def is_hidden(name: str, weight: Tensor) -> bool:
+        """A user's layers have any names, so they are told by their shape."""
+        if recipe.architecture.own_network and name.startswith("contacts."):
+            return weight.ndim > 2 and weight.shape[0] == weight.shape[1]
+        return weight.ndim > 2 and ("tower" in name or "blocks" in name)
+
+    hidden = [name for name, weight in parameters.items() if recipe.optimizer == "muon" and is_hidden(name, weight)]
     rest = [weight for name, weight in parameters.items() if name not in hidden]
     groups: list[dict[str, Any]] = [
         {"params": [w for w in rest if w.ndim > 1]},

@@ -5,14 +5,17 @@ import pytest
 import torch
 
 import contactlib as cl
-from contactlib.network.baselines import PATCH, build_network
+from contactlib.network.build import build_network
 from contactlib.network.inference import make_inputs
-from contactlib.network.layers import CROP, Norm
+from contactlib.network.layers import CropNorm
 from contactlib.network.likelihood import make_labels, negative_log_likelihood
+from contactlib.network.paper import Norm, PaperNetwork, ToPairs
+from contactlib.network.patches import PATCH
 from contactlib.training.minibatches import collate
 from contactlib.training.recipes import RECIPES
 
 QUICK = RECIPES["quick"].architecture
+PAPER = RECIPES["paper"].changed(layers=4, width=8, normalisation="protein").architecture
 CPU = torch.device("cpu")
 
 
@@ -24,25 +27,26 @@ def random_network(architecture):
     return network
 
 
-@pytest.fixture(scope="module")
-def examples(protein):
+def make_examples(protein, architecture):
     pieces = [protein.middle(length) for length in (37, 50)]
     return [
-        (make_inputs(cl.compute_features(p.alignment)), make_labels(p, np.arange(len(p.structure)), QUICK))
+        (make_inputs(cl.compute_features(p.alignment)), make_labels(p, np.arange(len(p.structure)), architecture))
         for p in pieces
     ]
 
 
 @pytest.mark.parametrize(
-    "architecture", [QUICK, replace(QUICK, normalisation="protein"), replace(QUICK, kind="shallow")]
+    "architecture", [QUICK, replace(QUICK, normalisation="protein"), replace(QUICK, kind="shallow"), PAPER]
 )
 @pytest.mark.parametrize("training", [True, False])
-def test_padding_changes_neither_loss_nor_gradient(examples, architecture, training):
+def test_padding_changes_neither_loss_nor_gradient(protein, architecture, training):
+    examples = make_examples(protein, architecture)
     network = random_network(architecture).train(training)
 
     def run(groups):
         loss = sum(
-            sum(negative_log_likelihood(network(i), labels, 5)) for i, labels in (collate(g, CPU) for g in groups)
+            sum(negative_log_likelihood(network(i), labels, architecture.contact_bins))
+            for i, labels in (collate(g, CPU) for g in groups)
         )
         return loss, torch.cat([gradient.flatten() for gradient in torch.autograd.grad(loss, network.parameters())])
 
@@ -55,36 +59,61 @@ def test_batch_statistics_leave_out_the_padding():
     x, mask = torch.randn(2, 3, 10), (torch.arange(10) < torch.tensor([6, 10])[:, None])[:, None].float()
     real = torch.cat([x[:1, :, :6], x[1:]], 2)
     expected = torch.nn.functional.batch_norm(real, None, None, training=True)
-    assert torch.allclose(Norm(3, "batch").eval()(x + 99 * (1 - mask), mask)[1], expected[0, :, 6:], atol=1e-4)
+    assert torch.allclose(Norm(3, pooled=True).eval()(x + 99 * (1 - mask), mask)[1], expected[0, :, 6:], atol=1e-4)
 
 
-def test_the_step_to_2d_is_a_convolution_of_three_vectors_side_by_side(examples):
-    to_pairs, inputs = random_network(QUICK).to_pairs, examples[0][0]
-    v, (i, j) = torch.randn(1, QUICK.width_1d + 6, 37), (4, 29)
-    side_by_side = torch.cat([v[0, :, i], v[0, :, (i + j) // 2], v[0, :, j]])
-    weight = torch.cat(to_pairs.sequential.weight[..., 0].chunk(3), 1)
-    change = to_pairs(v, inputs.pairwise, inputs.positions) - to_pairs(0 * v, inputs.pairwise, inputs.positions)
-    assert torch.allclose(change[0, :, i, j], weight @ side_by_side, atol=1e-4)
+def test_the_step_to_2d_is_a_convolution_of_three_vectors_side_by_side():
+    to_pairs, v, pairwise, (i, j) = ToPairs(5, 2, 7), torch.randn(1, 5, 37), torch.randn(1, 2, 37, 37), (4, 29)
+    side_by_side = torch.cat([v[0, :, i], v[0, :, (i + j) // 2], v[0, :, j], pairwise[0, :, i, j]])
+    weight = torch.cat([*to_pairs.sequential.weight[..., 0].chunk(3), to_pairs.pairwise.weight[..., 0, 0]], 1)
+    bias = to_pairs.sequential.bias.view(3, 7).sum(0) + to_pairs.pairwise.bias
+    pair = to_pairs(v, pairwise, torch.arange(37)[None])
+    assert torch.allclose(pair[0, :, i, j], weight @ side_by_side + bias, atol=1e-5)
 
 
-def test_the_paper_preset_has_the_published_shape():
-    network = build_network(RECIPES["paper"].architecture)
+def test_the_paper_recipe_has_the_published_shape():
+    network = build_network(RECIPES["paper"].architecture).contacts
     first, second = (
-        [m for m in part.modules() if hasattr(m, "kernel_size")] for part in (network.sequential.blocks, network.tower)
+        [m for m in part.modules() if hasattr(m, "kernel_size")] for part in (network.blocks_1d, network.blocks_2d)
     )
     assert [(m.out_channels, m.kernel_size) for m in first] == [(50, (17,))] * 6
     assert [(m.out_channels, m.kernel_size) for m in second] == [(60, (3, 3))] * 60
-    assert network.output.out_channels == 2 and RECIPES["paper"].epochs == 20
+    PaperNetwork().load_state_dict(network.state_dict())  # the defaults are the same network
+    assert RECIPES["paper"].epochs == 20
 
 
-def test_a_patch_network_sees_its_patch_alone(examples):
-    network, inputs = random_network(replace(RECIPES["patch"].architecture, layers=44, width=4)), examples[1][0]
-    centres = torch.zeros(1, 50, 50, dtype=torch.bool)
+def test_the_papers_network_takes_plain_tensors_and_a_mask_of_booleans():
+    network, sequential, pairwise = random_network(PAPER).contacts, torch.randn(2, 26, 12), torch.randn(2, 4, 12, 12)
+    logits = network(sequential, pairwise, torch.arange(12) < torch.tensor([[9], [12]]))
+    assert logits.shape == (2, 12, 12) and torch.equal(logits, logits.mT)
+    assert torch.allclose(logits[0, :9, :9], network(sequential[:1, :, :9], pairwise[:1, :, :9, :9])[0], atol=1e-4)
+
+
+def test_predicted_properties_are_the_papers_inputs_and_reach_the_restraints(protein):
+    network = random_network(PAPER)
+    before = cl.predict(protein.alignment, network, advise=False)
+    network.properties.output.bias.data[0] += 50  # every residue is now helix
+    after = cl.predict(protein.alignment, network, advise=False)
+    assert not np.allclose(before.scores, after.scores, atol=1e-4)
+    assert len(cl.make_restraints(after).hydrogen_bonds) == len(after) - 4
+
+
+def test_a_patch_network_reads_its_whole_patch_and_nothing_else(protein):
+    network = random_network(replace(RECIPES["patch"].architecture, width=8))
+    inputs, centres = make_examples(protein, QUICK)[1][0], torch.zeros(1, 50, 50, dtype=torch.bool)
     centres[0, 22, 28] = True
     pairwise = inputs.pairwise.clone().requires_grad_()
     network(inputs._replace(pairwise=pairwise, centres=centres)).distances[0, 0, 22, 28].backward()
-    i, j = pairwise.grad[0].abs().sum(0).nonzero().T
-    assert 0 < (i - 22).abs().max() <= PATCH // 2 and 0 < (j - 28).abs().max() <= PATCH // 2
+    seen = pairwise.grad[0].abs().sum(0) > 0
+    assert seen[2 : 2 + PATCH, 8 : 8 + PATCH].all() and seen.sum() == PATCH**2
+
+
+def test_the_two_arms_have_equal_layers_and_channels():
+    def widths(name):
+        tower = build_network(RECIPES[name].architecture).tower
+        return [layer.out_channels for layer in tower.modules() if isinstance(layer, torch.nn.Conv2d)]
+
+    assert widths("patch") == widths("pixel") == [32] * 10
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
@@ -93,15 +122,14 @@ def test_the_gpu_agrees_with_the_cpu(protein):
     np.testing.assert_allclose(gpu, cpu, atol=0.03)
 
 
-@pytest.mark.parametrize("cell", [1, 2])
-def test_a_long_chain_is_normalised_as_a_crop_is(cell):
+@pytest.mark.parametrize(("cell", "crop"), [(1, 192), (2, 192), (1, 64), (2, 300)])
+def test_a_long_chain_is_normalised_as_a_crop_is(cell, crop):
     def diagonal(norm, length):
         residues = torch.arange(0, length, cell)
-        band = ((residues[:, None] - residues).abs() < 10).float()[None, None]
+        band = ((residues[:, None] - residues).abs() < crop // 19).float()[None, None]
         return norm(band, None)[0, 0, 0, 0].item()
 
-    norm = Norm(1, "protein")
-    norm.cell = cell
-    assert diagonal(norm.train(), 1000) > 2 * diagonal(norm, CROP)
-    for length in (CROP + 2, 1000):
-        assert diagonal(norm.eval(), length) == pytest.approx(diagonal(norm, CROP), rel=0.03)
+    norm = CropNorm(cl.Recipe(crop=32, final_crop=crop, max_length=700).architecture, 1, cell)
+    assert diagonal(norm.train(), 1000) > 1.5 * diagonal(norm, crop)
+    for length in (crop + 2, 1000):
+        assert diagonal(norm.eval(), length) == pytest.approx(diagonal(norm, crop), rel=0.03)

@@ -10,12 +10,15 @@ import torch
 
 import contactlib as cl
 from contactlib.datasets.corpus import write_proteins
-from contactlib.experiments import arms as experiments
 from contactlib.features.subsampling import shallower
 from contactlib.io.tensors import read_arrays, write_arrays
+from contactlib.network.build import build_network
 from contactlib.prediction.checkpoints import find_model, load_checkpoint
+from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training import trainer
+from contactlib.training.minibatches import crops_at
 from contactlib.training.recalibration import recalibrate
+from contactlib.training.recipes import RECIPES
 
 SMALL = {"recipe": "quick", "epochs": 2, "crop": 40, "final_crop": 48, "progress": False, "device": "cpu"}
 SETTINGS = ["--recipe", "quick", "--set", "crop=40", "--set", "final_crop=48", "--device", "cpu"]
@@ -99,6 +102,31 @@ def test_a_folder_with_another_run_is_left_alone(tmp_path, chains):
     assert (tmp_path / "model.safetensors").read_bytes() == before
 
 
+def test_a_resumed_run_notices_other_validation_data(tmp_path, chains):
+    cl.train(chains, chains[:1], tmp_path, **SMALL, max_steps=1)
+    with pytest.raises(cl.ContactlibError, match="other validation proteins"):
+        cl.train(chains, chains[1:2], tmp_path, **SMALL)
+
+
+def test_the_size_of_the_crops_is_kept_with_the_weights(tmp_path, chains):
+    cl.train(chains, (), tmp_path, **SMALL, max_steps=1)
+    assert load_checkpoint(tmp_path)[0].architecture.largest_crop == 48
+    assert load_checkpoint(find_model("raptorx"))[0].architecture.largest_crop == 192
+
+
+def test_an_overflow_in_float16_skips_the_step_of_every_optimiser(chains, monkeypatch):
+    monkeypatch.setattr(trainer, "fast_dtype", lambda device: torch.float16)
+    recipe = RECIPES["quick"].changed(crop=12, final_crop=12)
+    one = trainer.Trainer(build_network(recipe.architecture), recipe, FeatureCache(), torch.device("cpu"))
+    crops, before = crops_at(0, 10, chains, recipe), weights(one.network)
+    with one.network.output.bias.register_hook(lambda gradient: gradient * torch.inf):  # AdamW's, and not Muon's
+        one.step(crops, 0.1)
+    assert torch.equal(weights(one.network), before) and one.scaler.get_scale() < 2**16
+    one.scaler.update(new_scale=16.0)
+    one.step(crops, 0.2)
+    assert weights(one.network).isfinite().all() and not torch.equal(weights(one.network), before)
+
+
 def test_training_further_starts_from_the_given_weights(tmp_path, chains):
     first = cl.train(chains, (), tmp_path / "first", **SMALL)
     options = SMALL | {"start_from": tmp_path / "first"}
@@ -151,7 +179,7 @@ def test_bad_settings_fail_at_once(chains, setting):
         cl.train(chains, **SMALL | setting)
 
 
-@pytest.mark.parametrize("recipe", ["paper", "shallow", "patch", "raptorx"])
+@pytest.mark.parametrize("recipe", ["paper", "shallow", "pixel", "patch", "raptorx"])
 def test_every_recipe_takes_steps(chains, recipe):
     pieces = [protein.middle(length) for protein, length in zip(chains, (20, 24, 22), strict=False)]
     run = cl.train(pieces, (), None, recipe, epochs=2, batch_size=3, progress=False)
@@ -164,25 +192,6 @@ def test_mixed_precision_follows_float32(chains, monkeypatch):
         monkeypatch.setattr(trainer, "fast_dtype", lambda device, dtype=dtype: dtype)
         losses.append(cl.train(chains[:2], **SMALL | {"crop": 20, "final_crop": 20}).history.loss.iloc[-1])
     assert losses[0] != losses[1] and losses[1] == pytest.approx(losses[0], rel=0.05)
-
-
-@pytest.mark.parametrize("scale", experiments.SCALES)
-@pytest.mark.parametrize("arms", [experiments.depth_arms, experiments.formulation_arms, experiments.feature_arms])
-def test_every_experiment_runs_at_every_scale(tmp_path, chains, arms, scale):
-    name, recipe = list(arms(scale).items())[-1]
-    pieces = [chains[0].middle(10), chains[1].middle(9)]
-    scores = experiments.run_arms(
-        {name: recipe.changed(epochs=1, batch_size=2)}, experiments.Data(pieces, pieces[1:]), tmp_path, progress=False
-    )
-    assert list(scores.model) == [name] and scores["training seconds"].item() > 0
-
-
-def test_averaging_and_differences(chains):
-    scores = experiments.run_averaging("quick", experiments.Data(chains[:2], chains[:3]), progress=False)
-    table, means = experiments.differences(scores), scores.groupby("model", sort=False)["long L"].mean()
-    assert list(table.index) == ["seed 0", "seed 1", "seed 2", "mean of three"]
-    np.testing.assert_allclose(table.gain, means - means.iloc[0], atol=1e-9)
-    assert (table.low <= table.high).all() and table.gain.any()
 
 
 def test_a_killed_run_resumes(tmp_path, corpus, chains, shell):

@@ -1,0 +1,114 @@
+"""Train and score the arms of an experiment, and say how far they differ."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from contactlib.devices import Device
+from contactlib.experiments.arms import Data
+from contactlib.experiments.benchmark import benchmark
+from contactlib.io.tables import write_csv
+from contactlib.io.text import PathLike
+from contactlib.prediction.averaging import average
+from contactlib.prediction.checkpoints import read_notes
+from contactlib.prediction.feature_cache import FeatureCache
+from contactlib.prediction.models import Predictor, predictor
+from contactlib.training.loop import train
+from contactlib.training.minibatches import total_steps
+from contactlib.training.recipes import Recipe
+from contactlib.training.runs import digest
+from contactlib.types.alignment import Alignment
+from contactlib.types.errors import ContactlibError
+from contactlib.types.prediction import Prediction
+
+
+def run_arms(
+    arms: Mapping[str, Recipe],
+    data: Data,
+    folder: PathLike | None = None,
+    seeds: Sequence[int] = (0,),
+    device: Device = "auto",
+    progress: bool = True,
+    cache_dir: PathLike | None = None,
+    *,
+    stops: Sequence[float] = (1,),
+    mean: str = "",
+) -> pd.DataFrame:
+    """Train each arm in a folder of its own, resuming if it can, and `benchmark` it on the validation chains.
+
+    Parameters
+    ----------
+    seeds
+        Each is added to the recipes' own for one ``run`` of every arm.
+    stops
+        The shares of the training at which to score, for learning curves. They are the column ``trained``.
+    mean
+        If given, the mean of the arms' predictions is scored too, under this name.
+    """
+    with TemporaryDirectory() as temporary:
+        parent, frames = Path(folder or temporary), []
+        cache = cache_dir or parent / "features"
+        alignments = [protein.alignment for protein in data.validation]
+        alignments += [p.middle(n).alignment for p, n in product(data.train, {r.max_length for r in arms.values()})]
+        for alignment in alignments:
+            FeatureCache(cache, device)[alignment]  # so that no arm's time includes the features
+        for seed in seeds:
+            folders = {name: parent / name / f"seed {seed}" for name in arms}
+            for (name, recipe), share in product(arms.items(), stops):
+                scores = _score_at(
+                    share, recipe.changed(seed=recipe.seed + seed), data, folders[name], device, cache, progress
+                )
+                frames.append(scores.assign(model=name, run=seed, trained=share))
+            if mean:
+                models = [predictor(one, device, cache) for one in folders.values()]
+                scores = benchmark(partial(_mean, models), data.validation, device=device, progress=False)
+                frames.append(scores.assign(model=mean, run=seed, trained=1))
+    return pd.concat(frames, ignore_index=True)
+
+
+def _mean(models: Sequence[Predictor], alignment: Alignment) -> Prediction:
+    return average([model(alignment) for model in models])
+
+
+def _score_at(
+    share: float, recipe: Recipe, data: Data, folder: Path, device: Device, cache: PathLike, progress: bool
+) -> pd.DataFrame:
+    """The scores are kept with the run, since its weights move on. Times are the processor's, over all its cores."""
+    steps = round(share * total_steps(recipe, len(data.train)))
+    run = train(data.train, (), folder, recipe, device=device, cache_dir=cache, max_steps=steps, progress=progress)
+    if not (file := folder / f"scores-{steps}-{digest(data.validation)[:8]}.csv").exists():
+        log, started = read_notes(folder)["log"], time.process_time()
+        if log["step"] != steps:
+            raise ContactlibError(f"{folder}: the run is already past step {steps}: choose another folder")
+        scores = benchmark(run, data.validation, device=device, cache_dir=cache, progress=False)
+        costs = {"training seconds": log["core_seconds"], "labels seen": log["labels"]}
+        write_csv(file, scores.assign(**costs, **{"seconds a protein": (time.process_time() - started) / len(scores)}))
+    return pd.read_csv(file, dtype={"id": str})
+
+
+def differences(scores: pd.DataFrame, measure: str = "long L") -> pd.DataFrame:
+    """Each model's mean, and its gain over the first, protein by protein, with a 95% bootstrap interval.
+
+    Each resample draws the proteins, which are the same for all models, and then each model's runs, if it has several.
+    Of a learning curve, the end counts.
+    """
+    scores = scores[scores.trained == 1] if "trained" in scores else scores
+    ids, random = scores.id.unique(), np.random.default_rng(0)
+    proteins = random.multinomial(len(ids), np.full(len(ids), 1 / len(ids)), 2_000) / len(ids)  # (resamples, ids)
+    means, resampled = {}, []
+    for model, rows in scores.assign(run=scores.get("run", 0)).groupby("model", sort=False):
+        values = rows.pivot(index="id", columns="run", values=measure).reindex(ids).to_numpy()  # (ids, runs)
+        runs = random.integers(values.shape[1], size=(len(proteins), values.shape[1]))
+        means[model] = values.mean()
+        resampled.append(np.take_along_axis(proteins @ values, runs, 1).mean(1))
+    low, high = np.percentile(np.subtract(resampled, resampled[0]), [2.5, 97.5], axis=1)
+    table = pd.Series(means, name=measure).rename_axis("model").to_frame()
+    return table.assign(gain=table[measure] - table[measure].iloc[0], low=low, high=high)

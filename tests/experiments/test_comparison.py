@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from contactlib.experiments import arms as experiments, comparison
+from contactlib.experiments.comparison import differences, run_arms
+
+
+@pytest.fixture(scope="module")
+def data(small_chains):
+    return experiments.Data(small_chains[:2], small_chains[2:5])
+
+
+@pytest.mark.parametrize("scale", experiments.SCALES)
+@pytest.mark.parametrize("arms", [experiments.depth_arms, experiments.formulation_arms, experiments.feature_arms])
+def test_every_experiment_runs_at_every_scale(tmp_path, small_chains, arms, scale):
+    name, recipe = list(arms(scale).items())[-1]
+    pieces = [small_chains[0].middle(10), small_chains[1].middle(9)]
+    one = {name: recipe.changed(epochs=1, batch_size=2)}
+    scores = run_arms(one, experiments.Data(pieces, pieces[1:]), tmp_path, progress=False)
+    assert list(scores.model) == [name] and scores["training seconds"].item() > 0
+
+
+def test_the_mean_of_the_arms_is_scored_too(data):
+    scores = run_arms(experiments.averaging_arms("quick"), data, progress=False, mean="mean")
+    table, means = differences(scores), scores.groupby("model", sort=False)["long L"].mean()
+    assert list(table.index) == ["network 1", "network 2", "network 3", "mean"]
+    np.testing.assert_allclose(table.gain, means - means.iloc[0], atol=1e-9)
+    assert (table.low <= table.high).all() and table.gain.any()
+
+
+def test_learning_curves_count_labels_and_outlast_a_restart(tmp_path, data, monkeypatch):
+    arms = {"quick": experiments.scale_recipe("quick").changed(crop=30, final_crop=30)}
+    scores = run_arms(arms, data, tmp_path, (0, 1), progress=False, stops=(0.25, 1))
+    labels = scores.groupby(["run", "trained"])["labels seen"].first()
+    assert list(labels) == [2 * 300, 8 * 300] * 2  # 30 residues have 300 pairs that are 6 or more apart
+    monkeypatch.setattr(comparison, "benchmark", None)
+    assert run_arms(arms, data, tmp_path, (0, 1), progress=False, stops=(0.25, 1)).equals(scores)
+
+
+def test_intervals_are_paired_and_include_the_seeds():
+    def table(gains):
+        rows = [
+            {"id": k, "model": model, "run": run, "long L": k / 100 + gain * (model == "second")}
+            for k in range(50)
+            for model in ("first", "second")
+            for run, gain in enumerate(gains)
+        ]
+        return differences(pd.DataFrame(rows)).loc["second", ["gain", "low", "high"]].to_list()
+
+    assert table([0.02, 0.02, 0.02]) == pytest.approx([0.02] * 3)
+    assert table([-0.03, 0.02, 0.07]) == pytest.approx([0.02, -0.03, 0.07], abs=0.02)
