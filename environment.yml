@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.12
   - biopython
+  - filelock
   - gemmi
   - ipywidgets
   - jupyterlab

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import json
 import os
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -170,6 +171,7 @@ def corpus(a: Namespace) -> None:
 
 
 def train(a: Namespace) -> None:
+    from contactlib.prediction.checkpoints import MODELS
     from contactlib.training.distributed import rank
     from contactlib.training.recipes import get_recipe
 
@@ -179,7 +181,7 @@ def train(a: Namespace) -> None:
     run = cl.train(proteins, validation, a.output, recipe, **options)
     if rank() == 0:
         print(run.history.round(3).to_string(index=False) if len(run.history) else "No epoch has finished yet")
-        print(f"Predict with --model {a.output}")
+        print("Predict with --model", shlex.quote(f"./{a.output}" if a.output in MODELS else a.output))
 
 
 def benchmark(a: Namespace) -> None:

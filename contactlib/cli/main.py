@@ -158,7 +158,7 @@ def build_parser() -> argparse.ArgumentParser:
         "gets the model and its history",
     )
     sub.add_argument(
-        "--recipe", default="raptorx", help="raptorx (default), esm, esm-small, paper, shallow, patch or quick"
+        "--recipe", default="raptorx", help="raptorx (default), esm, esm-small, paper, shallow, pixel, patch or quick"
     )
     sub.add_argument("--start-from", metavar="MODEL", help="train a packaged network or a checkpoint further")
     sub.add_argument(

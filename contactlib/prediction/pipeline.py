@@ -6,8 +6,11 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from torch import nn
+
 from contactlib.devices import Device
 from contactlib.io.alignments import names_a_file, read_alignment
+from contactlib.io.relatives import check_relatives
 from contactlib.io.text import PathLike, one_line
 from contactlib.prediction.averaging import average, check_one_query
 from contactlib.prediction.confidence import with_confidence
@@ -28,6 +31,7 @@ def predict(
     domains: Sequence[str] = (),
     advise: bool = True,
     first_residue: int | None = None,
+    network: nn.Module | None = None,
 ) -> Prediction:
     """Predict contacts. Where they are unlikely to be right, a warning is logged with what would help.
 
@@ -45,10 +49,11 @@ def predict(
         Whether to log that warning. It is in the prediction's ``advice`` either way.
     first_residue
         Your own number for the query's first residue, for models, tables of pairs and plots. Ranges count from 1.
+    network
+        An instance of your own class, for the weights that `train` saved of one to be loaded into.
     """
-    return predict_with(
-        predictor(model, device), as_alignments(alignment), domains, None, advise, device, first_residue
-    )
+    run = predictor(model, device, network=network)
+    return predict_with(run, as_alignments(alignment), domains, None, advise, device, first_residue)
 
 
 def predict_domains(
@@ -99,6 +104,7 @@ def predict_with(
 def as_alignments(sources: Source | Sequence[Source]) -> list[Alignment]:
     """Whatever `predict` accepts, as a list."""
     if isinstance(sources, Alignment):
+        check_relatives(sources)
         return [sources]
     if isinstance(sources, str) or not isinstance(sources, Sequence):
         return [read_alignment(sources) if names_a_file(sources) else Alignment.from_sequence(str(sources))]

@@ -89,6 +89,12 @@ def test_boundaries_are_suggested_from_the_map(protein):
     assert "," in first and np.allclose([int(end) for end in second.split("-")], [31, 30 + n], atol=5)
 
 
+def test_a_query_that_is_no_relative_of_its_rows_is_refused(protein):
+    rows = protein.alignment.rows
+    with pytest.raises(cl.ContactlibError, match="relatives"):
+        cl.predict(cl.Alignment.from_rows([rows[0][::-1], *rows[1:]]))
+
+
 def test_unknown_model_and_device(protein):
     for options, cause in (({"model": "best"}, "unknown model"), ({"device": "tpu"}, "not available")):
         with pytest.raises(cl.ContactlibError, match=cause):

@@ -194,6 +194,15 @@ def test_mixed_precision_follows_float32(chains, monkeypatch):
     assert losses[0] != losses[1] and losses[1] == pytest.approx(losses[0], rel=0.05)
 
 
+def test_a_folder_named_as_a_packaged_model_is_told_from_it(tmp_path, corpus, chains, shell, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    advised = shell("train", "--corpus", corpus, "-o", "shallow", *SETTINGS, "--max-steps", 1)[1].split()[-1]
+    mine = cl.predict(chains[0].alignment, advised, advise=False)
+    np.testing.assert_array_equal(mine.scores, cl.predict(chains[0].alignment, tmp_path / "shallow").scores)
+    assert mine.model == "./shallow" and cl.predict(chains[0].alignment, "shallow").model == "shallow"
+    assert "your folder of that name is ./shallow" in caplog.text
+
+
 def test_a_killed_run_resumes(tmp_path, corpus, chains, shell):
     words = ["train", "--corpus", corpus, "-o", tmp_path / "run", *SETTINGS, "--set", "epochs=12"]
     threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}

@@ -7,7 +7,6 @@ from torch import nn
 
 import contactlib as cl
 from contactlib.network.paper import PaperNetwork
-from contactlib.prediction.models import predictor
 
 SMALL = {"epochs": 4, "batch_size": 2, "crop": 40, "final_crop": 40, "progress": False, "device": "cpu"}
 
@@ -32,7 +31,7 @@ def new(seed=0):
 
 
 def scores(alignment, model, network=None):
-    return predictor(model, "cpu", network=network)(alignment).scores
+    return cl.predict(alignment, model, "cpu", advise=False, network=network).scores
 
 
 def test_it_learns_and_loads_back_into_a_new_instance(tmp_path, small_chains):
