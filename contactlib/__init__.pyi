@@ -3,7 +3,9 @@ from .datasets.casp12 import casp12_domain as casp12_domain
 from .datasets.corpus import read_corpus as read_corpus
 from .datasets.entries import get as get
 from .datasets.packaged import example as example, packaged_proteins as packaged_proteins
-from .experiments.benchmark import benchmark as benchmark, summarise as summarise
+from .experiments.benchmark import benchmark as benchmark
+from .experiments.other_predictors import benchmark_predictions as benchmark_predictions
+from .experiments.summaries import compare as compare, summarise as summarise
 from .features.esm import contact_head as contact_head
 from .features.inputs import (
     Features as Features,
@@ -22,6 +24,7 @@ from .io.predictions import read_prediction as read_prediction, write_npz as wri
 from .io.structures import read_structure as read_structure, write_structure as write_structure
 from .metrics import coverage as coverage, precision as precision, precision_table as precision_table
 from .network.architecture import Architecture as Architecture
+from .plots.comparison import plot_comparison as plot_comparison
 from .plots.maps import plot_contacts as plot_contacts, plot_map as plot_map, use_theme as use_theme
 from .plots.structures import plot_structure as plot_structure, view_structure as view_structure
 from .prediction.domains import suggest_domains as suggest_domains

@@ -27,9 +27,10 @@ import contactlib as cl
 from contactlib.datasets.corpus import find_corpus
 from contactlib.devices import fast_dtype
 from contactlib.experiments import arms as experiments
-from contactlib.experiments.benchmark import calibration, score
+from contactlib.experiments.benchmark import score
 from contactlib.experiments.comparison import run_arms
 from contactlib.experiments.ensemble import composition, score_chain, score_variants, two_folds
+from contactlib.experiments.summaries import calibration
 from contactlib.folding.folder import N_MODELS
 from contactlib.genetic.profile_centres import LabelledChain
 from contactlib.io.locations import RECORDED, WEIGHTS

@@ -185,16 +185,48 @@ def train(a: Namespace) -> None:
 
 
 def benchmark(a: Namespace) -> None:
+    from contactlib.experiments.summaries import held_out
     from contactlib.prediction.models import predictor
 
-    options = _given(n_models=a.models, seed=a.seed, device=a.device, cache_dir=a.cache)
-    scores = cl.benchmark(a.model, _split(a, a.split), a.protocol, **options)
+    split = a.split or ("casp12" if a.predictions else "validation")
+    proteins = Path(a.natives).absolute() if a.natives else _split(a, split) if a.corpus else split
+    options = _given(protocols=a.protocol, n_models=a.models, seed=a.seed, device=a.device, cache_dir=a.cache)
+    if a.predictions:
+        scores = cl.benchmark_predictions(a.predictions, proteins, a.model, **options)
+    else:
+        scores = cl.benchmark(a.model, proteins, **options)
     if a.output:
         write_csv(a.output, scores.round(4))
-    print(f"{a.model} on {len(scores)} proteins of {a.split}, with 95% bootstrap intervals")
-    print(cl.summarise(scores).round(3).to_string())
-    if a.model != "native" and predictor(a.model).reads_language_model:
+    tested = held_out(scores)
+    kind = "TRAINING chains" if "trained_on" in tested and tested.trained_on.eq(True).any() else "proteins"
+    print(f"{a.model} on {tested.id.nunique()} {kind} of {a.natives or split}, with 95% bootstrap intervals")
+    if a.predictions:
+        _print_comparison(tested, a.output)
+    else:
+        print(cl.summarise(tested).round(3).to_string())
+    if a.model != "native" and predictor(a.model, a.device).reads_language_model:
         print(NOT_BLIND)
+
+
+def _print_comparison(scores: Any, output: str | None) -> None:
+    table = scores.pivot(index="id", columns="model", values="long L")[scores.model.unique()]
+    print("\nLong-range top L precision, after the Meff of our alignment")
+    print(scores.groupby("id").meff.first().round().to_frame().join(table.round(3)).to_string(na_rep="missing"))
+    for row in scores.dropna(subset="error").query("error != 'no file'").itertuples() if "error" in scores else ():
+        report(f"{row.model}, {row.id}: {row.error}")
+    print(
+        "\nMeans, and paired gains over the first. A missing protein counts as 0", cl.compare(scores).round(3), sep="\n"
+    )
+    if 0 < len(common := table.dropna().index) < len(table):
+        print(
+            f"\nOn the {len(common)} that all predicted", cl.compare(scores[scores.id.isin(common)]).round(3), sep="\n"
+        )
+    if output:
+        from matplotlib.figure import Figure
+
+        figure = Figure((5.5, 5.5), layout="constrained")
+        cl.plot_comparison(scores, ax=figure.add_subplot())
+        figure.savefig(f"{output.removesuffix('.csv')}.png")
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -171,13 +171,20 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--max-steps", type=_count, metavar="N", help="stop at this step, ready to resume")
 
     sub = command(
-        "benchmark", "score a model on a split of a corpus", "--model --corpus --cache --models --seed --device"
+        "benchmark",
+        "score a model, and other predictors' files beside it",
+        "--model --corpus --cache --models --seed --device",
     )
-    sub.add_argument("--split", default="validation", help="(default: validation)")
+    sub.add_argument("--predictions", nargs="+", action="extend", metavar="DIR", help="a folder for each predictor")
+    targets = sub.add_mutually_exclusive_group()
+    targets.add_argument("--split", help="of the corpus (default: validation; with --predictions, casp12)")
+    targets.add_argument("--natives", metavar="DIR", help="your own structures, each with any alignment of its name")
     sub.add_argument(
         "--protocol", action="append", default=[], choices=("best", "z", "top-l"), help="also fold; repeatable"
     )
-    sub.add_argument("-o", "--output", metavar="CSV", help="gets a row for each protein")
+    sub.add_argument(
+        "-o", "--output", metavar="CSV", help="gets a row for each protein; a comparison's plot goes beside it"
+    )
     return parser
 
 

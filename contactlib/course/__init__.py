@@ -16,7 +16,7 @@ from contactlib.experiments.arms import (
     scale_data,
     scale_recipe,
 )
-from contactlib.experiments.comparison import differences, run_arms
+from contactlib.experiments.comparison import run_arms
 from contactlib.experiments.ensemble import score_variants, two_folds
 from contactlib.features.amino_acids import CONTACT_POTENTIAL
 from contactlib.features.esm import load_esm, read_sequence
@@ -39,7 +39,6 @@ __all__ = [
     "balanced_samples",
     "check",
     "depth_arms",
-    "differences",
     "domains",
     "evolve",
     "feature_arms",

@@ -6,9 +6,7 @@ import csv
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
-from contactlib.datasets.corpus import find_corpus, read_corpus
+from contactlib.datasets.corpus import has_split, read_corpus
 from contactlib.io.downloads import fetch
 from contactlib.io.locations import DATA, PROTEINS
 from contactlib.io.structures import read_structure
@@ -37,15 +35,11 @@ class Domain(NamedTuple):
 
     def alignment(self) -> Alignment:
         """From the corpus where it has one, else the package's, from Swiss-Prot alone."""
-        corpus = find_corpus()
-        folder = corpus if corpus and (corpus / "casp12.parquet").exists() else PROTEINS
-        return read_corpus("casp12", folder, [self.name])[0].alignment
+        return read_corpus("casp12", None if has_split("casp12") else PROTEINS, [self.name])[0].alignment
 
     def protein(self) -> Protein:
         """The alignment with the native, for `benchmark`."""
-        return Protein(
-            self.alignment(), self.native(), "-" * len(self.sequence), np.full(len(self.sequence), np.nan), self.first
-        )
+        return Protein.unlabelled(self.alignment(), self.native(), self.first)
 
     def cut(self, alignment: Alignment) -> Alignment:
         """The domain's columns of an alignment of it, or of its whole target."""

@@ -31,6 +31,15 @@ def find_corpus() -> Path | None:
     return Path(data, "corpus") if data and Path(data, "corpus").is_dir() else None
 
 
+def has_split(split: str) -> bool:
+    """Whether the corpus in ``CONTACTLIB_DATA`` has such a split."""
+    return (folder := find_corpus()) is not None and bool(_files(split, folder))
+
+
+def _files(split: str, folder: PathLike) -> list[Path]:
+    return sorted(file for file in Path(folder).glob("*.parquet") if split in (file.stem, file.stem.split("-")[0]))
+
+
 def read_corpus(split: str, folder: PathLike | None = None, ids: Iterable[str] | None = None) -> list[Protein]:
     """The chains of one split, from ``SPLIT.parquet`` or ``SPLIT-*.parquet``.
 
@@ -43,8 +52,7 @@ def read_corpus(split: str, folder: PathLike | None = None, ids: Iterable[str] |
     """
     if (folder := folder or find_corpus()) is None:
         raise ContactlibError("no corpus: set CONTACTLIB_DATA to the folder that holds it, or run `contactlib corpus`")
-    files = sorted(file for file in Path(folder).glob("*.parquet") if split in (file.stem, file.stem.split("-")[0]))
-    if not files:
+    if not (files := _files(split, folder)):
         raise ContactlibError(f"{folder}: the corpus has no split named {split!r}")
     wanted = None if ids is None else set(ids)
     return [protein for file in files for protein in read_proteins(file, wanted)]

@@ -1,4 +1,4 @@
-"""Train and score the arms of an experiment, and say how far they differ."""
+"""Train and score the arms of an experiment."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import pandas as pd
 
 from contactlib.devices import Device
@@ -92,23 +91,3 @@ def _score_at(
         costs = {"training seconds": log["core_seconds"], "labels seen": log["labels"]}
         write_csv(file, scores.assign(**costs, **{"seconds a protein": (time.process_time() - started) / len(scores)}))
     return pd.read_csv(file, dtype={"id": str})
-
-
-def differences(scores: pd.DataFrame, measure: str = "long L") -> pd.DataFrame:
-    """Each model's mean, and its gain over the first, protein by protein, with a 95% bootstrap interval.
-
-    Each resample draws the proteins, which are the same for all models, and then each model's runs, if it has several.
-    Of a learning curve, the end counts.
-    """
-    scores = scores[scores.trained == 1] if "trained" in scores else scores
-    ids, random = scores.id.unique(), np.random.default_rng(0)
-    proteins = random.multinomial(len(ids), np.full(len(ids), 1 / len(ids)), 2_000) / len(ids)  # (resamples, ids)
-    means, resampled = {}, []
-    for model, rows in scores.assign(run=scores.get("run", 0)).groupby("model", sort=False):
-        values = rows.pivot(index="id", columns="run", values=measure).reindex(ids).to_numpy()  # (ids, runs)
-        runs = random.integers(values.shape[1], size=(len(proteins), values.shape[1]))
-        means[model] = values.mean()
-        resampled.append(np.take_along_axis(proteins @ values, runs, 1).mean(1))
-    low, high = np.percentile(np.subtract(resampled, resampled[0]), [2.5, 97.5], axis=1)
-    table = pd.Series(means, name=measure).rename_axis("model").to_frame()
-    return table.assign(gain=table[measure] - table[measure].iloc[0], low=low, high=high)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -14,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from contactlib.datasets.entries import RCSB, deposited_sequences, find_chain
+from contactlib.datasets.folders import files_by_name, printable
 from contactlib.features.rows import thin
 from contactlib.io.alignments import parse_alignment, read_alignment
 from contactlib.io.structures import read_structure
-from contactlib.io.text import PathLike, decode, read_text, stem, write_text
+from contactlib.io.text import PathLike, decode, read_text, write_text
 from contactlib.io.web import download
 from contactlib.structure.accessibility import relative_accessibility
 from contactlib.structure.secondary_structure import assign_secondary_structure
@@ -30,8 +29,6 @@ from contactlib.types.structure import Structure
 
 OPENPROTEINSET = "https://openfold.s3.amazonaws.com"
 MAX_ROWS = 1_000
-_STRUCTURES = {".pdb", ".ent", ".cif", ".mmcif"}
-_ALIGNMENTS = {".a3m", ".a2m", ".fasta", ".fa", ".fas", ".afa", ".sto", ".sth", ".stk", ".aln"}
 
 
 class Source(NamedTuple):
@@ -45,11 +42,8 @@ class Source(NamedTuple):
 
 def folder_sources(folder: PathLike) -> list[Source]:
     """Each structure file with the alignment of the same name, such as ``1abc.cif`` and ``1abc.a3m``."""
-    files: dict[str, list[Path]] = defaultdict(list)
-    for path in sorted(Path(folder).rglob("*")):
-        if _extension(path) in _STRUCTURES | _ALIGNMENTS:
-            files[_printable(stem(path))].append(path)
-    return [Source(name, "", partial(_from_files, name, paths), tuple(paths)) for name, paths in files.items()]
+    files = files_by_name(folder).items()
+    return [Source(name, "", partial(_from_files, name, *both), (*both[0], *both[1])) for name, both in files]
 
 
 def listed_sources(path: PathLike, work: Path, rcsb: str = RCSB, openproteinset: str = OPENPROTEINSET) -> list[Source]:
@@ -100,21 +94,10 @@ def make_protein(alignment: Alignment, path: PathLike, chain: str | None = None,
     )
 
 
-def _extension(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def _printable(name: str) -> str:
-    return os.fsencode(name).decode(errors="backslashreplace")
-
-
-def _from_files(name: str, paths: list[Path]) -> Protein:
-    structures, alignments = (
-        [path for path in paths if _extension(path) in kind] for kind in (_STRUCTURES, _ALIGNMENTS)
-    )
+def _from_files(name: str, structures: list[Path], alignments: list[Path]) -> Protein:
     if len(structures) != 1 or len(alignments) != 1:
         raise ContactlibError(
             f"needs one structure and one alignment of that name, not {len(structures)} and {len(alignments)}"
         )
     alignment = replace(read_alignment(alignments[0]), name=name)
-    return make_protein(alignment, structures[0], source=_printable(structures[0].name))
+    return make_protein(alignment, structures[0], source=printable(structures[0].name))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from contactlib.types.alignment import Alignment
 from contactlib.types.geometry import Floats
 from contactlib.types.structure import Structure
@@ -21,6 +23,11 @@ class Protein:
     cluster: str = ""
     cath_class: str | None = None
     source: str = ""
+
+    @classmethod
+    def unlabelled(cls, alignment: Alignment, structure: Structure, first_residue: int = 1) -> Protein:
+        """With no secondary structure or accessibility, which scoring contacts does not need."""
+        return cls(alignment, structure, "-" * alignment.length, np.full(alignment.length, np.nan), first_residue)
 
     @property
     def id(self) -> str:

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import contactlib as cl
 from contactlib.experiments import arms as experiments, comparison
-from contactlib.experiments.comparison import differences, run_arms
+from contactlib.experiments.comparison import run_arms
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,7 @@ def test_every_experiment_runs_at_every_scale(tmp_path, small_chains, arms, scal
 
 def test_the_mean_of_the_arms_is_scored_too(data):
     scores = run_arms(experiments.averaging_arms("quick"), data, progress=False, mean="mean")
-    table, means = differences(scores), scores.groupby("model", sort=False)["long L"].mean()
+    table, means = cl.compare(scores), scores.groupby("model", sort=False)["long L"].mean()
     assert list(table.index) == ["network 1", "network 2", "network 3", "mean"]
     np.testing.assert_allclose(table.gain, means - means.iloc[0], atol=1e-9)
     assert (table.low <= table.high).all() and table.gain.any()
@@ -46,7 +47,7 @@ def test_intervals_are_paired_and_include_the_seeds():
             for model in ("first", "second")
             for run, gain in enumerate(gains)
         ]
-        return differences(pd.DataFrame(rows)).loc["second", ["gain", "low", "high"]].to_list()
+        return cl.compare(pd.DataFrame(rows)).loc["second", ["gain", "low", "high"]].to_list()
 
     assert table([0.02, 0.02, 0.02]) == pytest.approx([0.02] * 3)
     assert table([-0.03, 0.02, 0.07]) == pytest.approx([0.02, -0.03, 0.07], abs=0.02)
