@@ -7,12 +7,14 @@ from .experiments.benchmark import benchmark as benchmark
 from .experiments.other_predictors import benchmark_predictions as benchmark_predictions
 from .experiments.summaries import compare as compare, summarise as summarise
 from .features.esm import contact_head as contact_head
-from .features.inputs import (
-    Features as Features,
-    compute_features as compute_features,
-)
+from .features.inputs import Features as Features, compute_features as compute_features
 from .features.meff import meff as meff, sequence_weights as sequence_weights
-from .features.paper import couplings as couplings, mutual_information as mutual_information, profile as profile
+from .features.paper import (
+    contact_potential as contact_potential,
+    couplings as couplings,
+    mutual_information as mutual_information,
+    profile as profile,
+)
 from .folding.folder import fold as fold
 from .genetic.ensemble import Ensemble as Ensemble, train_ensemble as train_ensemble
 from .genetic.profile_centres import LabelledChain as LabelledChain

@@ -1,7 +1,5 @@
 """Where tensors live, and whether there is room for them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,7 +7,7 @@ from functools import cache
 import torch
 
 from contactlib.io.memory import free_memory
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 
 Device = str | torch.device
 

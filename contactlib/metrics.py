@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from contactlib.types.geometry import Floats
+from contactlib.types import Floats, Structure
 from contactlib.types.prediction import Prediction, ranked_pairs
 from contactlib.types.reference import Native, as_prediction, reference
-from contactlib.types.structure import Structure
 
 if TYPE_CHECKING:
     import pandas as pd

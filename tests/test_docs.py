@@ -9,7 +9,7 @@ from matplotlib import pyplot
 
 from tests.databases import databases  # noqa: F401
 
-PAGES = ["your-proteins.md"]
+PAGES = ["your-proteins.md", "your-method.md"]
 
 
 @pytest.mark.usefixtures("databases")

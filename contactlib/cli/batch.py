@@ -1,7 +1,5 @@
 """The folders of a batch, and its ``summary.csv``, which other batches and processes may share."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Mapping, Sequence
@@ -15,9 +13,7 @@ from contactlib.io.tables import as_cell, write_csv
 from contactlib.io.text import read_text, stem
 from contactlib.metrics import precision
 from contactlib.structure.superposition import tm_score
-from contactlib.types.errors import ContactlibError
-from contactlib.types.prediction import Prediction
-from contactlib.types.structure import Structure
+from contactlib.types import ContactlibError, Prediction, Structure
 
 COLUMNS = ["name", "input", "residues", "rows", "meff", "expected_precision", "expected_tm", "precision", "tm", "error"]
 

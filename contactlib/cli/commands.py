@@ -1,7 +1,5 @@
 """What each command does. Each imports what it needs, so that one which needs no torch does not wait for it."""
 
-from __future__ import annotations
-
 import ast
 import json
 import os
@@ -26,10 +24,8 @@ from contactlib.io.tables import write_csv
 from contactlib.io.text import naming, one_line, scratch, stem
 from contactlib.metrics import TOP, precisions
 from contactlib.prediction.results import N_KEPT, write_files, write_models
-from contactlib.types.errors import ContactlibError
-from contactlib.types.prediction import Prediction
+from contactlib.types import ContactlibError, Prediction, Structure
 from contactlib.types.residues import numbers_from
-from contactlib.types.structure import Structure
 
 
 def predict(a: Namespace) -> int:

@@ -1,7 +1,5 @@
 """The command line's arguments. Nothing heavy is imported until a command runs."""
 
-from __future__ import annotations
-
 import argparse
 import io
 import logging
@@ -13,7 +11,6 @@ from collections.abc import Sequence
 
 from contactlib import __version__
 from contactlib.cli.messages import report
-from contactlib.types.errors import ContactlibError
 
 
 def _count(text: str) -> int:
@@ -191,6 +188,8 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return the exit status: 0, 1 for bad input, 2 for bad usage, 130 if interrupted."""
     arguments = build_parser().parse_args(argv)
+    from contactlib.types import ContactlibError  # NumPy comes with it, which --help need not wait for
+
     logging.basicConfig(format="contactlib: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may be in any encoding

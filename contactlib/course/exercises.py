@@ -1,7 +1,5 @@
 """The self-checks of the course's exercises. Each brings its own input, so one mistake spoils nothing after it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +7,7 @@ import numpy as np
 
 import contactlib as cl
 from contactlib.genetic.evolution import transform
-from contactlib.types.geometry import Floats
+from contactlib.types import Floats
 
 Case = tuple[tuple[Any, ...], Any]  # the arguments, and the right answer
 
@@ -107,10 +105,7 @@ _CASES: dict[str, Callable[[], Case]] = {
     "tm_from_distances": lambda: ((np.array([0.0, 4.4, 8.8] * 10), 140), 10 * (1 + 1 / 2 + 1 / 5) / 140),
     "agreement": lambda: (([(1, 30), (2, 40), (5, 50), (6, 60)], [(2, 40), (6, 60), (7, 70), (8, 80)]), 0.5),
     "near_miss": lambda: ((np.array([5.0, 7.9, 8.5, 9.9, 10.5, 30]),), 0.5),
-    "attention_map": lambda: (
-        (np.log(3) * np.eye(2, 4), 2 * np.eye(2, 4) * [[1], [2]]),
-        [[0.75, 0.25], [0.1, 0.9]],
-    ),
+    "attention_map": lambda: ((np.log(3) * np.eye(2, 4), 2 * np.eye(2, 4) * [[1], [2]]), [[0.75, 0.25], [0.1, 0.9]]),
     "perplexity": lambda: ((np.array([0.5, 0.125, 0.25]),), 4.0),
     "coverage_by_column": lambda: ((["MKVL", "M-V-", "--VL", "AK--"],), [0.75, 0.5, 0.75, 0.5]),
     "expected_precision": _expected_precision,

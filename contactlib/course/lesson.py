@@ -1,7 +1,5 @@
 """What every notebook needs around its story: checked parameters, a theme, and somewhere to save things."""
 
-from __future__ import annotations
-
 import ast
 import difflib
 import logging
@@ -21,7 +19,7 @@ from contactlib.io.folders import free_name
 from contactlib.io.tables import write_csv
 from contactlib.io.text import atomic, write_text
 from contactlib.plots.maps import use_theme
-from contactlib.types.errors import ContactlibError, UnavailableError
+from contactlib.types import ContactlibError, UnavailableError
 
 T = TypeVar("T")
 

@@ -1,7 +1,5 @@
 """The inputs of the your-own-protein notebook, turned into alignments and a native."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,11 +15,8 @@ from contactlib.io.text import stem
 from contactlib.plots.maps import number_ticks
 from contactlib.prediction.models import predictor
 from contactlib.prediction.pipeline import predict_with
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
-from contactlib.types.prediction import Prediction
+from contactlib.types import Alignment, ContactlibError, Prediction, Structure
 from contactlib.types.residues import numbers_from
-from contactlib.types.structure import Structure
 
 
 class OwnProtein:

@@ -1,7 +1,5 @@
 """The 22 CASP12 free-modelling domains that we have, of the paper's 38."""
 
-from __future__ import annotations
-
 import csv
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,10 +8,7 @@ from contactlib.datasets.corpus import has_split, read_corpus
 from contactlib.io.downloads import fetch
 from contactlib.io.locations import DATA, PROTEINS
 from contactlib.io.structures import read_structure
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
-from contactlib.types.protein import Protein
-from contactlib.types.structure import Structure
+from contactlib.types import Alignment, ContactlibError, Protein, Structure
 
 
 class Domain(NamedTuple):

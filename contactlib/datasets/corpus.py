@@ -1,7 +1,5 @@
 """A corpus: proteins with their alignments and structures, as Parquet files with one row a chain."""
 
-from __future__ import annotations
-
 import os
 import zlib
 from collections.abc import Iterable
@@ -14,10 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from contactlib.io.text import PathLike, atomic, naming
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
-from contactlib.types.protein import Protein
-from contactlib.types.structure import Structure
+from contactlib.types import Alignment, ContactlibError, Protein, Structure
 
 FORMAT_VERSION = 1
 _VERSION_KEY = b"contactlib_format_version"

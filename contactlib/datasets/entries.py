@@ -1,7 +1,5 @@
 """A PDB entry or a UniProt sequence by its id, downloaded once and cached."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -14,9 +12,8 @@ from contactlib.io.downloads import cache_folder
 from contactlib.io.structures import read_structure
 from contactlib.io.text import atomic, naming, read_text
 from contactlib.io.web import request
+from contactlib.types import ContactlibError, Structure, UnavailableError
 from contactlib.types.alphabet import clean_sequence
-from contactlib.types.errors import ContactlibError, UnavailableError
-from contactlib.types.structure import Structure
 
 RCSB = "https://files.rcsb.org/download"
 UNIPROT = "https://rest.uniprot.org/uniprotkb"

@@ -1,7 +1,5 @@
 """A user's folder of proteins: each structure, with the alignment or sequence of the same name."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from dataclasses import replace
@@ -10,9 +8,7 @@ from pathlib import Path
 from contactlib.io.alignments import read_alignment
 from contactlib.io.structures import read_structure
 from contactlib.io.text import PathLike, stem
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
-from contactlib.types.protein import Protein
+from contactlib.types import Alignment, ContactlibError, Protein
 
 _STRUCTURES = {".pdb", ".ent", ".cif", ".mmcif"}
 _ALIGNMENTS = {".a3m", ".a2m", ".fasta", ".fa", ".fas", ".afa", ".sto", ".sth", ".stk", ".aln"}

@@ -1,11 +1,8 @@
 """The real proteins that come with the package. ``data/proteins/README.md`` has their credits."""
 
-from __future__ import annotations
-
 from contactlib.datasets.corpus import read_corpus, read_proteins
 from contactlib.io.locations import PROTEINS
-from contactlib.types.errors import ContactlibError
-from contactlib.types.protein import Protein
+from contactlib.types import ContactlibError, Protein
 
 EXAMPLE = "1c1nA"
 

@@ -1,13 +1,10 @@
 """Results that take too long for a lesson: computed once by ``scripts/record.py``, and kept in the package."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from contactlib.io.locations import RECORDED
 from contactlib.io.predictions import read_prediction
-from contactlib.types.errors import UnavailableError
-from contactlib.types.prediction import Prediction
+from contactlib.types import Prediction, UnavailableError
 
 PROVENANCE = ("command", "seed", "data", "hardware")
 

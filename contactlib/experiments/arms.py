@@ -1,7 +1,5 @@
 """The paper's experiments on the network. Each is a set of arms that differ in one thing, trained alike."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,8 +7,7 @@ from contactlib.datasets.corpus import find_corpus, read_corpus
 from contactlib.datasets.packaged import packaged_proteins
 from contactlib.features.inputs import ALL_FEATURES
 from contactlib.training.recipes import RECIPES, Recipe
-from contactlib.types.errors import ContactlibError
-from contactlib.types.protein import Protein
+from contactlib.types import ContactlibError, Protein
 
 SCALES = ("quick", "standard", "paper")
 DEPTHS = {"quick": (2, 8, 16), "standard": (2, 8, 30, 60), "paper": (2, 8, 30, 60)}

@@ -1,7 +1,5 @@
 """Score any model on any set of proteins."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,8 +22,7 @@ from contactlib.prediction.checkpoints import fingerprint
 from contactlib.prediction.confidence import expected_precision
 from contactlib.prediction.models import Model, predictor
 from contactlib.structure.superposition import tm_score
-from contactlib.types.prediction import Prediction
-from contactlib.types.protein import Protein
+from contactlib.types import Prediction, Protein
 
 Proteins = PathLike | Sequence[Protein]
 

@@ -1,7 +1,5 @@
 """Train and score the arms of an experiment."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -24,9 +22,7 @@ from contactlib.training.loop import train
 from contactlib.training.minibatches import total_steps
 from contactlib.training.recipes import Recipe
 from contactlib.training.runs import digest
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
-from contactlib.types.prediction import Prediction
+from contactlib.types import Alignment, ContactlibError, Prediction
 
 
 def run_arms(

@@ -1,7 +1,5 @@
 """The second paper's experiments: two-fold cross-validation of the ensemble, and what is in its contacts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -14,9 +12,7 @@ from contactlib.devices import Device
 from contactlib.genetic.ensemble import Ensemble
 from contactlib.genetic.profile_centres import LabelledChain
 from contactlib.metrics import hits
-from contactlib.types.alphabet import AMINO_ACIDS, N_STATES
-from contactlib.types.geometry import Floats
-from contactlib.types.protein import Protein
+from contactlib.types import AMINO_ACIDS, N_STATES, Floats, Protein
 
 TOP = {"2L": 0.5, "L": 1, "L/2": 2, "L/5": 5, "L/10": 10, "L/20": 20}
 SIZES = (1, 5, 10, 15, 20)

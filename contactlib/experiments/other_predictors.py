@@ -1,7 +1,5 @@
 """Score folders of other predictors' files beside one of our models."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence
@@ -20,10 +18,7 @@ from contactlib.io.predictions import read_prediction
 from contactlib.io.residue_matching import match_residues
 from contactlib.io.text import PathLike, naming
 from contactlib.prediction.models import Model
-from contactlib.types.errors import ContactlibError
-from contactlib.types.prediction import Prediction
-from contactlib.types.protein import Protein
-from contactlib.types.structure import Structure
+from contactlib.types import ContactlibError, Prediction, Protein, Structure
 
 COVERAGE = 0.9  # of the resolved residues, which a prediction must hold so that L is much the same for all
 

@@ -1,16 +1,12 @@
 """From a row for each protein to means, gains and their intervals."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from contactlib.metrics import bootstrap_interval, long_range_pairs
-from contactlib.types.errors import ContactlibError
-from contactlib.types.prediction import Prediction
-from contactlib.types.structure import Structure
+from contactlib.types import ContactlibError, Prediction, Structure
 
 
 def held_out(scores: pd.DataFrame) -> pd.DataFrame:

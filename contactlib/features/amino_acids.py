@@ -1,10 +1,8 @@
 """Published properties of the 20 amino acids, in the order ARNDCQEGHILKMFPSTWYV."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from contactlib.types.alphabet import AMINO_ACIDS
+from contactlib.types import AMINO_ACIDS
 
 # Betancourt and Thirumalai, Protein Science 8:361 (1999), as AAindex entry BETM990101 gives it.
 _POTENTIAL = """

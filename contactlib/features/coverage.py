@@ -1,12 +1,9 @@
 """Which columns of an alignment belong to the family, and which to a tag, a linker or a fusion partner."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 
-from contactlib.types.alignment import Alignment
-from contactlib.types.alphabet import GAP
+from contactlib.types import GAP, Alignment
 
 STRETCH = 10  # columns: the ragged ends of an ordinary family are shorter
 STRAY_SHARE = 0.02

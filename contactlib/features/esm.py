@@ -1,7 +1,5 @@
 """ESM-2, frozen: what it makes of one sequence, as attention maps and embeddings."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import lru_cache, partial
@@ -15,8 +13,7 @@ from torch import Tensor
 
 from contactlib.devices import Device, check_memory, fast_dtype, pick_device, within_memory
 from contactlib.features.language_models import ESM_SMALL, describe, language_model_folder
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
+from contactlib.types import Alignment, ContactlibError
 
 WINDOW = 1_022  # the most residues that ESM-2 was trained on at once
 

@@ -1,14 +1,12 @@
 """The features that we add to the paper's."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor
 
 from contactlib.features.amino_acids import PROPERTIES
 from contactlib.features.onehot import OneHot
 from contactlib.features.paper import mean_potential, residue_frequencies, z_score
-from contactlib.types.alphabet import GAP, N_STATES
+from contactlib.types import GAP, N_STATES
 
 
 def column_detail(counts: Tensor, query: Tensor, norms: Tensor, total: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from contactlib.features.onehot import OneHot
 from contactlib.features.paper import apc, coupling_norms, information, mean_potential, residue_frequencies, z_score
 from contactlib.features.potts import fit_potts
 from contactlib.features.rows import by_windows, weighted_rows
-from contactlib.types.alignment import Alignment
+from contactlib.types import Alignment
 
 FEATURE_VERSION = 1
 

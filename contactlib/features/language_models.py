@@ -1,13 +1,11 @@
 """The protein language models that a network can read, and where their files come from."""
 
-from __future__ import annotations
-
 import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from contactlib.types.errors import ContactlibError, UnavailableError
+from contactlib.types import ContactlibError, UnavailableError
 
 NOT_BLIND = "ESM-2 learnt from sequences up to 2021, so on CASP12 and CASP13 it is not a blind prediction."
 FILES = ("config.json", "vocab.txt", "model.safetensors")

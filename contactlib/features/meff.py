@@ -1,7 +1,5 @@
 """Sequence weights, and the effective number of sequences."""
 
-from __future__ import annotations
-
 import warnings
 import zlib
 
@@ -13,7 +11,7 @@ from torch import Tensor
 from contactlib.devices import Device, pick_device
 from contactlib.features.coverage import family_columns, homologues_by_column
 from contactlib.features.neighbours import count_neighbours, matches_needed
-from contactlib.types.alignment import Alignment
+from contactlib.types import Alignment
 
 EXACT_ROWS = 100_000
 

@@ -1,7 +1,5 @@
 """Counting the rows that are alike. The work grows as N squared, so it is done with sparse products."""
 
-from __future__ import annotations
-
 import math
 
 import torch
@@ -9,7 +7,7 @@ from torch import Tensor
 
 from contactlib.devices import within_memory
 from contactlib.features.onehot import OneHot
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 
 _CHUNK = 6_144  # rows; a multiple of every block width, so that no block straddles two chunks
 

@@ -1,7 +1,5 @@
 """An alignment as the one-hot matrix X, and the products with it that column statistics need."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from contactlib.types.alphabet import N_STATES
+from contactlib.types import N_STATES
 
 
 class Block(NamedTuple):

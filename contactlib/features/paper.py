@@ -3,8 +3,6 @@
 Each comes twice: for users, from an `Alignment`; and as its formula, on the weighted one-hot matrix ``x``.
 """
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -15,8 +13,7 @@ from contactlib.features.amino_acids import CONTACT_POTENTIAL
 from contactlib.features.onehot import OneHot
 from contactlib.features.potts import fit_potts
 from contactlib.features.rows import by_windows, weighted_rows
-from contactlib.types.alignment import Alignment
-from contactlib.types.alphabet import GAP, N_STATES
+from contactlib.types import GAP, N_STATES, Alignment
 
 
 def profile(alignment: Alignment, device: Device = "auto") -> NDArray[np.float32]:

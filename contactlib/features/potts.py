@@ -15,8 +15,7 @@ import torch
 from torch import Tensor
 
 from contactlib.features.onehot import OneHot
-from contactlib.types.alphabet import GAP
-from contactlib.types.errors import ContactlibError
+from contactlib.types import GAP, ContactlibError
 
 FIELD_PENALTY = 0.01
 COUPLING_PENALTY = 0.2

@@ -1,7 +1,5 @@
 """The rows that statistics are taken over, their weights, and the columns that are taken together."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import combinations
 
@@ -13,8 +11,7 @@ from contactlib.devices import Device, check_memory, pick_device, within_memory
 from contactlib.features.coverage import family_columns
 from contactlib.features.neighbours import count_neighbours, matches_needed
 from contactlib.features.onehot import OneHot
-from contactlib.types.alignment import Alignment
-from contactlib.types.limits import check_length
+from contactlib.types import Alignment, check_length
 
 THINNED_ROWS = 8_000
 WINDOW = 1_000

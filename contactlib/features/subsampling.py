@@ -1,10 +1,8 @@
 """Shallower alignments of the same structure, to train on."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from contactlib.types.alignment import Alignment
+from contactlib.types import Alignment
 from contactlib.types.alphabet import GAP, SYMBOLS
 
 _CLOSE = 0.4  # the share of the query's residues that a row must have, to be trusted to fold alike

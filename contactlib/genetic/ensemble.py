@@ -19,9 +19,7 @@ from contactlib.genetic.profile_centres import (
     mean_centres,
     profile_windows,
 )
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
-from contactlib.types.geometry import Floats
+from contactlib.types import Alignment, ContactlibError, Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)

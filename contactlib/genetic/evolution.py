@@ -4,8 +4,6 @@ A chromosome has a letter for each variable: ``a`` drops it, and a run of ``b`` 
 is left is scaled to sum to 1. Chromosomes are stored as 0, 1 and 2.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from contactlib.devices import Device, pick_device
-from contactlib.types.geometry import Floats
+from contactlib.types import Floats
 
 Genes = NDArray[np.int8]
 

@@ -10,10 +10,7 @@ from numpy.typing import NDArray
 
 from contactlib.devices import Device
 from contactlib.features.paper import profile
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
-from contactlib.types.geometry import Floats
-from contactlib.types.structure import CONTACT_DISTANCE, Structure
+from contactlib.types import CONTACT_DISTANCE, Alignment, ContactlibError, Floats, Structure
 
 WINDOWS = (9, 5, 9)  # residues around i, around (i + j) / 2, and around j
 N_VARIABLES = 20 * sum(WINDOWS)

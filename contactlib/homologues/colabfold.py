@@ -1,7 +1,5 @@
 """Alignments from ColabFold's MMseqs2 server. The sequence leaves the machine, so this runs only when asked for."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import logging
@@ -17,8 +15,7 @@ from contactlib.io.alignments import parse_alignment, read_alignment, write_alig
 from contactlib.io.downloads import cache_folder
 from contactlib.io.text import decode, naming
 from contactlib.io.web import download, request
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError, UnavailableError
+from contactlib.types import Alignment, ContactlibError, UnavailableError
 from contactlib.types.limits import MAX_FILE_BYTES
 
 SERVER = "https://api.colabfold.com"

@@ -13,7 +13,7 @@ from pyhmmer.plan7 import HMM, Background, Builder, Pipeline, TopHits, Trace
 
 from contactlib.io.databases import sequence_blocks
 from contactlib.io.text import PathLike
-from contactlib.types.alignment import Alignment
+from contactlib.types import Alignment
 from contactlib.types.alphabet import refuse_nucleotides
 
 AMINO = Alphabet.amino()

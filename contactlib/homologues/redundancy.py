@@ -1,7 +1,5 @@
 """The paper's two filters on a training set. HMMER's phmmer stands in for BLAST."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from pyhmmer.hmmer import phmmer

@@ -1,7 +1,5 @@
 """From one sequence to an alignment of its homologues."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess
@@ -14,9 +12,7 @@ from contactlib.homologues.colabfold import SERVER, colabfold
 from contactlib.homologues.jackhmmer import jackhmmer
 from contactlib.io.alignments import names_a_file, read_alignment, read_sequence, write_alignment
 from contactlib.io.text import PathLike, naming, one_line, stem
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
-from contactlib.types.limits import check_length
+from contactlib.types import Alignment, ContactlibError, check_length
 
 PAPER_EVALUES = (0.001, 1.0)
 

@@ -1,7 +1,5 @@
 """Read alignments: A3M, A2M, aligned FASTA, PIR, Stockholm, Clustal and PSICOV. The content tells which."""
 
-from __future__ import annotations
-
 import re
 import string
 from collections.abc import Sequence
@@ -13,9 +11,8 @@ from numpy.typing import NDArray
 
 from contactlib.io.relatives import N_ROWS, check_relatives
 from contactlib.io.text import PathLike, naming, one_line, read_text, stem, write_text
-from contactlib.types.alignment import Alignment
+from contactlib.types import Alignment, ContactlibError
 from contactlib.types.alphabet import CODES, GAP, clean_sequence, refuse_name, refuse_nucleotides
-from contactlib.types.errors import ContactlibError
 from contactlib.types.limits import MAX_ROWS, check_length
 
 Records = tuple[list[str], list[str]]  # headers, and rows as they are written

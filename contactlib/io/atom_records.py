@@ -1,7 +1,5 @@
 """The amino acids of a PDB or mmCIF file's first model, parsed by gemmi."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,8 +11,7 @@ import numpy as np
 from Bio.Data.PDBData import protein_letters_3to1_extended
 from numpy.typing import NDArray
 
-from contactlib.types.errors import ContactlibError
-from contactlib.types.geometry import Floats
+from contactlib.types import ContactlibError, Floats
 
 _SIMULATION_NAMES = dict.fromkeys(("HSD", "HSE", "HSP", "HID", "HIE", "HIP"), "H") | {"CYX": "C", "CYM": "C"}
 LETTERS = protein_letters_3to1_extended | _SIMULATION_NAMES

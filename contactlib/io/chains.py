@@ -1,7 +1,5 @@
 """From a file's residues to the backbone of each molecule."""
 
-from __future__ import annotations
-
 from collections import Counter
 from itertools import compress, pairwise
 from typing import NamedTuple
@@ -10,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contactlib.io.atom_records import LETTERS, Residue
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 from contactlib.types.geometry import Floats, beta_carbon, carbonyl_oxygen, distances, unit
 from contactlib.types.structure import ATOMS, CA, CB, C, N, O
 

@@ -1,13 +1,11 @@
 """Read and write CNS restraint tables."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 
 from contactlib.io.alignments import read_sequence
 from contactlib.io.text import PathLike, naming, read_text, staging, write_text
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 from contactlib.types.restraints import AtomId, Dihedral, Distance, Restraints
 
 _ATOM = re.compile(r"\(\s*resid\s+(\d+)\s+and\s+name\s+(\w+)\s*\)", re.IGNORECASE)

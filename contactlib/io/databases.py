@@ -1,13 +1,11 @@
 """A FASTA file of any size, a block of sequences at a time."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterator
 
 from contactlib.io.text import PathLike, check_text, open_binary
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 
 _CHARACTERS = 2**23
 

@@ -1,7 +1,5 @@
 """Reference files that the package may not hold: found in ``CONTACTLIB_DATA``, or downloaded once and cached."""
 
-from __future__ import annotations
-
 import csv
 import os
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 import pooch
 
 from contactlib.io.locations import DATA
-from contactlib.types.errors import ContactlibError, UnavailableError
+from contactlib.types import ContactlibError, UnavailableError
 
 TIMEOUT = 5  # seconds
 

@@ -1,7 +1,5 @@
 """Where results go. Only our own earlier results on the same protein are replaced; else the name gets -2, -3, ..."""
 
-from __future__ import annotations
-
 import filecmp
 import logging
 import re
@@ -16,8 +14,7 @@ from contactlib.io.cns import read_restraints
 from contactlib.io.predictions import read_prediction
 from contactlib.io.reports import PAIR_COLUMNS, VIEW_HEADER
 from contactlib.io.text import PathLike, move_files, naming, read_text, staging
-from contactlib.types.alphabet import AMINO_ACIDS
-from contactlib.types.errors import ContactlibError
+from contactlib.types import AMINO_ACIDS, ContactlibError
 
 
 def numbered(name: str) -> Iterator[str]:

@@ -1,7 +1,5 @@
 """Predictions as arrays: a matrix of scores or distances, trRosetta's ``.npz`` and our own ``contacts.npz``."""
 
-from __future__ import annotations
-
 import io
 import zipfile
 import zlib
@@ -11,11 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from contactlib.types import MIN_SEPARATION, ContactlibError, Floats, Prediction
 from contactlib.types.alphabet import agreed_sequence
-from contactlib.types.errors import ContactlibError
-from contactlib.types.geometry import Floats
 from contactlib.types.limits import MAX_FILE_BYTES
-from contactlib.types.prediction import MIN_SEPARATION, Prediction
 
 FORMAT_VERSION = 1
 _DAMAGE = (ValueError, KeyError, TypeError, EOFError, MemoryError, RuntimeError, TokenError, zlib.error)

@@ -1,7 +1,5 @@
 """How much memory this process may still take."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import psutil

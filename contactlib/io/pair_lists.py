@@ -1,7 +1,5 @@
 """Predictions as text: CASP RR, the lists of CCMpred, plmc, FreeContact, GREMLIN and EVcouplings, or a matrix."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 
@@ -10,10 +8,8 @@ from numpy.typing import NDArray
 
 from contactlib.io.matrices import are_distances, closeness, from_matrix
 from contactlib.io.text import one_line
+from contactlib.types import ContactlibError, Floats, Prediction
 from contactlib.types.alphabet import agreed_sequence
-from contactlib.types.errors import ContactlibError
-from contactlib.types.geometry import Floats
-from contactlib.types.prediction import Prediction
 
 RANKS_ONLY = "REMARK Scores rank the pairs and are not probabilities"
 _KEYWORDS = ("PFRMAT", "TARGET", "AUTHOR", "METHOD", "REMARK", "MODEL", "RMODE", "PARENT", "SCORE")

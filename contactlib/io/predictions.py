@@ -1,7 +1,5 @@
 """Read any predictor's contacts, and write ours as CASP RR and ``contacts.npz``."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import fields, replace
 
@@ -12,10 +10,9 @@ from contactlib.io.alignments import read_sequence
 from contactlib.io.matrices import FORMAT_VERSION, from_numpy
 from contactlib.io.pair_lists import RANKS_ONLY, parse_prediction
 from contactlib.io.text import PathLike, atomic, decode, naming, one_line, read_bytes, read_text, stem, write_text
+from contactlib.types import ContactlibError, Prediction
 from contactlib.types.alphabet import agreed_sequence
-from contactlib.types.errors import ContactlibError
 from contactlib.types.limits import MAX_PREDICTION_LINES, MAX_RR_ROWS
-from contactlib.types.prediction import Prediction
 
 
 def read_prediction(path: PathLike, sequence: PathLike | None = None, ss2: PathLike | None = None) -> Prediction:

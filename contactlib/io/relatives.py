@@ -1,12 +1,8 @@
 """Whether an alignment's rows are relatives of its query."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from contactlib.types.alignment import Alignment
-from contactlib.types.alphabet import GAP
-from contactlib.types.errors import ContactlibError
+from contactlib.types import GAP, Alignment, ContactlibError
 
 N_ROWS = 500  # spread over the alignment: more would not change the verdict
 

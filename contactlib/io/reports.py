@@ -1,16 +1,13 @@
 """What a researcher opens first: what was scored, the table of top pairs, and a script for PyMOL."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
 
 from contactlib.io.tables import write_csv
 from contactlib.io.text import PathLike, write_text
-from contactlib.types.prediction import Prediction
+from contactlib.types import Prediction, Structure
 from contactlib.types.residues import CONFIDENCE_BANDS, residue_numbers
-from contactlib.types.structure import Structure
 
 PAIR_COLUMNS = ("i", "j", "residue_i", "residue_j", "score", "probability", "expected_distance", "native_distance")
 VIEW_HEADER = "# Open this in PyMOL. contactlib wrote it, and a rerun replaces it."

@@ -1,7 +1,5 @@
 """Which residue of a query each residue of a structure is, and what its author calls it."""
 
-from __future__ import annotations
-
 import re
 from itertools import chain as in_turn, count
 from string import ascii_uppercase

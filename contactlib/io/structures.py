@@ -1,7 +1,5 @@
 """Read PDB and mmCIF files, matched to a query by sequence, and write PDB files."""
 
-from __future__ import annotations
-
 import numpy as np
 from Bio.Data.IUPACData import protein_letters_1to3
 from numpy.typing import NDArray
@@ -10,8 +8,8 @@ from contactlib.io.atom_records import read_residues
 from contactlib.io.chains import Chain, anchored, check_whole, molecules
 from contactlib.io.residue_matching import fill_numbers, match_residues
 from contactlib.io.text import PathLike, naming, one_line, read_text, stem, write_text
+from contactlib.types import ContactlibError
 from contactlib.types.alphabet import clean_sequence
-from contactlib.types.errors import ContactlibError
 from contactlib.types.limits import MAX_STRUCTURE_LINES
 from contactlib.types.structure import ATOMS, CA, CB, Structure
 

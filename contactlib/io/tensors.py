@@ -1,7 +1,5 @@
 """Arrays with their settings, as safetensors: weights, checkpoints and cached features. Nothing is unpickled."""
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections.abc import Mapping
@@ -13,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from contactlib.io.text import PathLike, atomic, naming
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 
 FORMAT_VERSION = 1
 Arrays = dict[str, NDArray[Any]]

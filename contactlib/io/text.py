@@ -1,7 +1,5 @@
 """Reading text, and writing files so that they are either whole or absent."""
 
-from __future__ import annotations
-
 import gzip
 import os
 import re
@@ -14,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from contactlib.io.memory import free_memory
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 from contactlib.types.limits import MAX_FILE_BYTES, MAX_LINES
 
 PathLike = str | os.PathLike[str]

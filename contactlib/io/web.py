@@ -1,14 +1,12 @@
 """HTTP requests that name the tool and never wait for ever."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import requests
 
 from contactlib import __version__
 from contactlib.io.text import one_line
-from contactlib.types.errors import UnavailableError
+from contactlib.types import UnavailableError
 
 TIMEOUT = (10, 120)  # seconds to connect, and to wait for the next byte
 

@@ -1,25 +1,21 @@
 """The settings that fix a network's shape."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, get_origin, get_type_hints
 
 from contactlib.features.inputs import ALL_FEATURES
 from contactlib.features.language_models import LANGUAGE_MODELS
-from contactlib.types.errors import ContactlibError
-from contactlib.types.structure import CONTACT_DISTANCE
+from contactlib.types import CONTACT_DISTANCE, ContactlibError
 
 DISTANCE_EDGES = (4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0, 16.0, 18.0, 20.0)
 
 
 def check_types(settings: Any) -> None:
     """Refuse a dataclass in which a value is not of the type that its field declares."""
-    kinds = {"int": int, "float": (int, float), "str": str, "bool": bool, "tuple": tuple}
-    for item in fields(settings):
-        kind = str(item.type).partition("[")[0]
-        if not isinstance(value := getattr(settings, item.name), kinds.get(kind, object)):  # type: ignore[arg-type]
-            raise ContactlibError(f"{item.name} must be of type {kind}, not {value!r}")
+    for name, declared in get_type_hints(type(settings)).items():
+        kind, value = get_origin(declared) or declared, getattr(settings, name)
+        if not isinstance(value, (int, float) if kind is float else kind):
+            raise ContactlibError(f"{name} must be of type {kind.__name__}, not {value!r}")
 
 
 @dataclass(frozen=True)

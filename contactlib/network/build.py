@@ -1,7 +1,5 @@
 """A network of any kind, from its settings."""
 
-from __future__ import annotations
-
 import torch
 from torch import nn
 
@@ -12,7 +10,7 @@ from contactlib.network.interface import Network
 from contactlib.network.patches import PatchNetwork
 from contactlib.network.plain import PlainNetwork
 from contactlib.network.shallow import TwoStagePerceptron
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 
 
 def build_network(a: Architecture, seed: int = 0, own: nn.Module | None = None) -> Network:

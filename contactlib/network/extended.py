@@ -3,8 +3,6 @@
 Those are further features, dilations, half resolution, triangle blocks, classes of distance, geometry and ESM-2.
 """
 
-from __future__ import annotations
-
 from itertools import cycle
 
 import torch

@@ -1,7 +1,5 @@
 """From one protein's features to a `Prediction`, with a network."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -11,7 +9,7 @@ from contactlib.devices import check_memory
 from contactlib.features.inputs import Features
 from contactlib.network.interface import Inputs, Network
 from contactlib.network.likelihood import STATES
-from contactlib.types.prediction import Prediction
+from contactlib.types import Prediction
 
 
 def make_inputs(features: Features, positions: NDArray[np.int64] | None = None) -> Inputs:

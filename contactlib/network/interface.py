@@ -1,7 +1,5 @@
 """What training and prediction give to any network, and what they get back."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from torch import Tensor, nn

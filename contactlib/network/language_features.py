@@ -1,7 +1,5 @@
 """A language model's reading of the query, reduced to a few dozen channels that join the alignment's features."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np
@@ -14,8 +12,7 @@ from contactlib.features.esm import Reading, read_sequence
 from contactlib.features.inputs import Features, squash
 from contactlib.features.language_models import describe
 from contactlib.network.architecture import DISTANCE_EDGES, Architecture
-from contactlib.types.prediction import MIN_SEPARATION
-from contactlib.types.structure import CONTACT_DISTANCE, Structure
+from contactlib.types import CONTACT_DISTANCE, MIN_SEPARATION, Structure
 
 MIXTURES = 32
 PAIR_CHANNELS = 2 + MIXTURES  # whether ESM-2 saw the pair, its own contact logit, and the mixtures of its heads

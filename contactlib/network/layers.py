@@ -1,7 +1,5 @@
 """The layers that came after the paper. Masks are as in ``paper.py``."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F

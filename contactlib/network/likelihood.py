@@ -1,7 +1,5 @@
 """What a network is asked to predict, and the loss that says how well it does."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +11,7 @@ from torch.nn import functional as F
 from contactlib.network.architecture import Architecture
 from contactlib.network.interface import TORSION_BINS, Outputs
 from contactlib.structure.secondary_structure import hydrogen_bonds
-from contactlib.types.geometry import Floats
-from contactlib.types.protein import Protein
-from contactlib.types.structure import Structure
+from contactlib.types import Floats, Protein, Structure
 
 UNKNOWN = -100  # the label that cross_entropy passes over: unresolved, or padding
 STATES = "HEC"

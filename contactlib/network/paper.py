@@ -4,8 +4,6 @@ B proteins of L residues go through together. Inside, a ``mask`` is 1 at real po
 channel axis of size 1, or None where nothing is padded. No layer lets padding reach a real position.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import torch

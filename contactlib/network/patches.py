@@ -1,7 +1,5 @@
 """Image-level classification, the paper's rival: each pair is the centre of a 41 x 41 image of its own."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -12,7 +10,7 @@ from contactlib.network.interface import Inputs
 from contactlib.network.layers import Unnormalised
 from contactlib.network.likelihood import UNKNOWN
 from contactlib.network.paper import ResidualBlock, Stack, masked
-from contactlib.types.prediction import MIN_SEPARATION
+from contactlib.types import MIN_SEPARATION
 
 PATCH = 41
 

@@ -1,7 +1,5 @@
 """Around a network with the paper's ``forward``, ours or a user's: its inputs, and the predictor of two of them."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -10,7 +8,7 @@ from contactlib.features.inputs import PAIRWISE, SEQUENTIAL, channels
 from contactlib.network.architecture import Architecture
 from contactlib.network.interface import Inputs, Network, Outputs
 from contactlib.network.paper import PaperNetwork, at, masked, residual_network
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 
 
 class PropertyNetwork(nn.Module):

@@ -1,7 +1,5 @@
 """A shallow perceptron, to compare the paper's network with."""
 
-from __future__ import annotations
-
 from torch import Tensor, nn
 from torch.nn import functional as F
 

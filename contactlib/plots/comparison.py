@@ -1,7 +1,5 @@
 """One method against another, protein by protein."""
 
-from __future__ import annotations
-
 import pandas as pd
 from matplotlib.axes import Axes
 

@@ -1,7 +1,5 @@
 """Pictures of contact maps and structures. Each takes ``ax=None`` and returns the axes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
-from contactlib.types.geometry import Floats
+from contactlib.types import Floats
 from contactlib.types.prediction import MIN_SEPARATION, Prediction, ranked_pairs
 from contactlib.types.reference import Native, as_prediction, reference
 

@@ -1,7 +1,5 @@
 """A model, coloured by any confidence that it has, on the native: as a picture, and as a viewer that turns."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 
@@ -13,9 +11,8 @@ from matplotlib.colors import to_rgb, to_rgba_array
 from contactlib.io.structures import pdb_text
 from contactlib.plots.maps import BLUE, RED, new_axes, plain
 from contactlib.structure.superposition import superimpose, tm_score
-from contactlib.types.geometry import Floats
+from contactlib.types import Floats, Structure
 from contactlib.types.residues import CONFIDENCE_BANDS
-from contactlib.types.structure import Structure
 
 
 def plot_structure(model: Structure, native: Structure | None = None, ax: Axes | None = None) -> Axes:

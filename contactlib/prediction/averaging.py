@@ -1,7 +1,5 @@
 """One prediction from several of the same protein."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import mode
@@ -9,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from contactlib.types.errors import ContactlibError
-from contactlib.types.prediction import Prediction
+from contactlib.types import ContactlibError, Prediction
 
 
 def average(predictions: Sequence[Prediction]) -> Prediction:

@@ -1,7 +1,5 @@
 """Models on disk: the weights to predict with, and the fuller state that resumes training."""
 
-from __future__ import annotations
-
 import hashlib
 import logging
 from collections.abc import Mapping
@@ -21,7 +19,7 @@ from contactlib.io.text import PathLike, naming
 from contactlib.network.architecture import Architecture
 from contactlib.network.build import build_network
 from contactlib.network.interface import Network
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 
 MODEL_FILE = "model.safetensors"
 STATE_FILE = "checkpoint.safetensors"

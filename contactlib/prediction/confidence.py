@@ -1,7 +1,5 @@
 """How far to trust a prediction, and what would help."""
 
-from __future__ import annotations
-
 import csv
 from dataclasses import replace
 
@@ -12,8 +10,7 @@ from contactlib.features.meff import meff
 from contactlib.features.rows import thin
 from contactlib.io.locations import RECORDED
 from contactlib.prediction.checkpoints import MODELS
-from contactlib.types.alignment import Alignment
-from contactlib.types.prediction import Prediction
+from contactlib.types import Alignment, Prediction
 
 DOUBTFUL = 0.4  # long-range top L precision
 SHALLOW = 100  # Meff

@@ -1,7 +1,5 @@
 """Domains: which residues they hold, how their maps go into the whole chain's, and where a map suggests cutting."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,9 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from contactlib.types.errors import ContactlibError
-from contactlib.types.geometry import Floats
-from contactlib.types.prediction import Prediction
+from contactlib.types import ContactlibError, Floats, Prediction
 
 Index = NDArray[np.intp]
 

@@ -1,7 +1,5 @@
 """Features kept on disk, so that each alignment's are computed once and memory does not fill with them."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +10,7 @@ from contactlib.io.tensors import read_arrays, write_arrays
 from contactlib.io.text import PathLike
 from contactlib.network.interface import Network
 from contactlib.network.language_features import Reduction
-from contactlib.types.alignment import Alignment
+from contactlib.types import Alignment
 
 
 class FeatureCache:

@@ -1,7 +1,5 @@
 """The predictors, by name."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -23,11 +21,7 @@ from contactlib.network.interface import Network
 from contactlib.prediction.checkpoints import MODELS, find_model, load_checkpoint, packaged_training_chains
 from contactlib.prediction.domains import merge_domain
 from contactlib.prediction.feature_cache import FeatureCache
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
-from contactlib.types.geometry import Floats
-from contactlib.types.limits import check_length
-from contactlib.types.prediction import Prediction
+from contactlib.types import Alignment, ContactlibError, Floats, Prediction, check_length
 
 _STATISTICS: dict[str, Callable[..., Floats]] = {"couplings": couplings, "mi": mutual_information}
 

@@ -1,7 +1,5 @@
 """From alignments to a prediction: pick the model, average, merge domains, and say how far to trust the result."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,9 +14,7 @@ from contactlib.prediction.averaging import average, check_one_query
 from contactlib.prediction.confidence import with_confidence
 from contactlib.prediction.domains import merge_domain, parse_domains
 from contactlib.prediction.models import Model, Predictor, predictor
-from contactlib.types.alignment import Alignment
-from contactlib.types.errors import ContactlibError
-from contactlib.types.prediction import Prediction
+from contactlib.types import Alignment, ContactlibError, Prediction
 from contactlib.types.residues import numbers_from
 
 Source = Alignment | PathLike

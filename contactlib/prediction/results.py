@@ -1,7 +1,5 @@
 """The folder of files that one prediction becomes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,10 +12,8 @@ from contactlib.io.structures import read_structure, write_structure
 from contactlib.io.text import PathLike, naming, one_line, scratch
 from contactlib.restraints import write_restraints
 from contactlib.structure.superposition import rmsd
-from contactlib.types.errors import ContactlibError
-from contactlib.types.prediction import Prediction
+from contactlib.types import ContactlibError, Prediction, Structure
 from contactlib.types.reference import Native
-from contactlib.types.structure import Structure
 
 N_KEPT = 5
 

@@ -1,7 +1,5 @@
 """Relative solvent accessibility of a lone chain, from all its heavy atoms."""
 
-from __future__ import annotations
-
 import numpy as np
 from Bio.Data.PDBData import residue_sasa_scales
 from Bio.PDB.Atom import Atom
@@ -11,8 +9,7 @@ from Bio.PDB.SASA import ShrakeRupley
 
 from contactlib.io.atom_records import read_residues
 from contactlib.io.text import PathLike, read_text
-from contactlib.types.geometry import Floats
-from contactlib.types.structure import Structure
+from contactlib.types import Floats, Structure
 
 
 def relative_accessibility(path: PathLike, structure: Structure) -> Floats:

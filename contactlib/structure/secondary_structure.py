@@ -1,12 +1,10 @@
 """Hydrogen bonds and three-state secondary structure from a backbone, by Kabsch and Sander's rules."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 
+from contactlib.types import Structure
 from contactlib.types.geometry import distances, unit
-from contactlib.types.structure import Structure
 
 
 def hydrogen_bonds(structure: Structure) -> NDArray[np.bool_]:

@@ -1,7 +1,5 @@
 """Build a corpus to train on, resumably, with the paper's filters."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import defaultdict
 from contextlib import suppress
@@ -19,8 +17,7 @@ from contactlib.io.locations import DATA
 from contactlib.io.tables import write_csv
 from contactlib.io.text import PathLike, naming, read_text, staging
 from contactlib.training.corpus_sources import OPENPROTEINSET, RCSB, Source, folder_sources, listed_sources
-from contactlib.types.errors import ContactlibError
-from contactlib.types.protein import Protein
+from contactlib.types import ContactlibError, Protein
 
 _TRAINING = ("", "train", "validation")
 

@@ -1,7 +1,5 @@
 """A list of PDB chains with their splits, as typed or as a spreadsheet saves it."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Sequence
@@ -9,7 +7,7 @@ from itertools import dropwhile
 
 from contactlib.datasets.entries import PDB_ID
 from contactlib.io.text import PathLike, naming, read_text
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 
 _SPELLINGS = {"training": "train", "val": "validation", "valid": "validation"}
 _ID_HEADING = r"(?i)id\b|identifier|pdb|chain|entry|code|name|structure"

@@ -1,7 +1,5 @@
 """Where a new corpus's chains come from: a folder of files, or RCSB and OpenProteinSet."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -21,11 +19,7 @@ from contactlib.io.web import download
 from contactlib.structure.accessibility import relative_accessibility
 from contactlib.structure.secondary_structure import assign_secondary_structure
 from contactlib.training.corpus_lists import read_chain_list
-from contactlib.types.alignment import Alignment
-from contactlib.types.alphabet import GAP
-from contactlib.types.errors import ContactlibError
-from contactlib.types.protein import Protein
-from contactlib.types.structure import Structure
+from contactlib.types import GAP, Alignment, ContactlibError, Protein, Structure
 
 OPENPROTEINSET = "https://openfold.s3.amazonaws.com"
 MAX_ROWS = 1_000

@@ -1,7 +1,5 @@
 """Sharing work between the processes that ``torchrun`` starts. With one process, all of this does nothing."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

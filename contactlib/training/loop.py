@@ -1,7 +1,5 @@
 """Train a network: seeded, validated, saved as it goes, and resumed exactly."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -21,18 +19,14 @@ from contactlib.io.text import PathLike
 from contactlib.metrics import precision
 from contactlib.network.inference import run_network
 from contactlib.network.interface import Network
-from contactlib.prediction.checkpoints import (
-    STATE_FILE,
-    fingerprint,
-)
+from contactlib.prediction.checkpoints import STATE_FILE, fingerprint
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training.distributed import add_up, my_device, my_share, process_group, rank, world_size
 from contactlib.training.minibatches import crops_at, steps_per_epoch, total_steps
 from contactlib.training.recipes import Recipe, get_recipe
 from contactlib.training.runs import describe_run, first_network, resume_run, save_run, start_run
 from contactlib.training.trainer import Trainer
-from contactlib.types.errors import ContactlibError
-from contactlib.types.protein import Protein
+from contactlib.types import ContactlibError, Protein
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 

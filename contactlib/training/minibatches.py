@@ -1,7 +1,5 @@
 """Which proteins and which crops a training step sees. Both follow from the seed and the step alone."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 
@@ -14,7 +12,7 @@ from torch.nn import functional as F
 from contactlib.network.interface import Inputs
 from contactlib.network.likelihood import UNKNOWN, Labels
 from contactlib.training.recipes import Recipe
-from contactlib.types.protein import Protein
+from contactlib.types import Protein
 
 Crop = tuple[Protein, NDArray[np.int64]]
 

@@ -1,7 +1,5 @@
 """Muon (Jordan and others, 2024): momentum whose update to each weight matrix is made orthogonal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

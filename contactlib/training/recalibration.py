@@ -1,7 +1,5 @@
 """Undo the overconfidence that a network gains by seeing its training chains many times."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,8 +13,7 @@ from contactlib.metrics import long_range_pairs
 from contactlib.network.inference import make_inputs
 from contactlib.network.interface import Network
 from contactlib.prediction.feature_cache import FeatureCache
-from contactlib.types.errors import ContactlibError
-from contactlib.types.protein import Protein
+from contactlib.types import ContactlibError, Protein
 
 
 def recalibrate(

@@ -8,7 +8,7 @@ from typing import Any
 from contactlib.features.inputs import PAPER_FEATURES
 from contactlib.features.language_models import ESM_LARGE, ESM_SMALL
 from contactlib.network.architecture import Architecture, check_types
-from contactlib.types.errors import ContactlibError
+from contactlib.types import ContactlibError
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """A training run's folder: starting it, saving to it, and resuming only what is the same run."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -29,8 +27,7 @@ from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training.distributed import rank
 from contactlib.training.recipes import Recipe
 from contactlib.training.trainer import Trainer
-from contactlib.types.errors import ContactlibError
-from contactlib.types.protein import Protein
+from contactlib.types import ContactlibError, Protein
 
 REDUCTION_CHAINS = 250  # the first so many are what a language model's attention heads are reduced on
 Log = dict[str, Any]  # what the run is, and how far it has come

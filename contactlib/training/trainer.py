@@ -1,7 +1,5 @@
 """One network with its optimisers: a step of training, and the state that resumes it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -23,8 +21,7 @@ from contactlib.training.distributed import my_share, world_size
 from contactlib.training.minibatches import Crop, collate
 from contactlib.training.muon import Muon
 from contactlib.training.recipes import Recipe
-from contactlib.types.alignment import Alignment
-from contactlib.types.prediction import MIN_SEPARATION
+from contactlib.types import MIN_SEPARATION, Alignment
 
 RESIDUE_WEIGHT = 0.05  # of the per-residue predictions in the loss, beside the pairs'
 SAMPLES = 2  # shallower alignments of each protein: the features of each cost about as much as a pass over it

@@ -1,7 +1,5 @@
 """The 21 symbols of an alignment, in CCMpred's order, and what passes for a protein's sequence."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Distances, angles and the ideal beta carbon."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

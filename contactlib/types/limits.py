@@ -1,7 +1,5 @@
 """The largest inputs that the library accepts."""
 
-from __future__ import annotations
-
 from contactlib.types.errors import ContactlibError
 
 MAX_LENGTH = 2_500

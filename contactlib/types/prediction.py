@@ -1,7 +1,5 @@
 """A predicted contact map."""
 
-from __future__ import annotations
-
 import html
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What a prediction is compared with: a structure, a bare map or another prediction."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What files and pictures call a residue, and the colour of its confidence."""
 
-from __future__ import annotations
-
 from contactlib.types.errors import ContactlibError
 from contactlib.types.prediction import Prediction
 from contactlib.types.structure import Structure

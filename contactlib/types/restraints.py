@@ -1,7 +1,5 @@
 """Restraints on a structure, in the terms that CNS takes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The backbone of one protein chain."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
