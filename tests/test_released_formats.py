@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import contactlib as cl
+from contactlib.io.tensors import read_arrays, write_arrays
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -43,6 +44,21 @@ def test_an_unfinished_run_resumes(tmp_path, chains):
     schedule = {"epochs": 8, "batch_size": 2, "learning_rate": 0.03}
     run = cl.train(chains, chains[:1], tmp_path, "quick", normalisation="protein", progress=False, **shape, **schedule)
     assert list(run.history.epoch) == list(range(1, 9)) and run.history.loss.iloc[-1] < run.history.loss.iloc[2]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "settings"),
+    [
+        ("paper", {"kind": "residual", "layers": 4}),
+        ("patch", {"strided": False, "layers": 2, "crop": 104, "final_crop": 192}),
+    ],
+)
+def test_the_changelogs_settings_resume_a_run_whose_recipe_has_changed(tmp_path, chains, recipe, settings):
+    arrays, notes = read_arrays(RELEASED / f"{recipe}.safetensors")
+    write_arrays(tmp_path / "checkpoint.safetensors", arrays, notes | {"scaler": {}})
+    tiny = {"layers_1d": 2, "width_1d": 4, "window_1d": 3, "width": 4, "epochs": 8, "batch_size": 2}
+    run = cl.train(chains, (), tmp_path, recipe, learning_rate=0.03, progress=False, **tiny, **settings)
+    assert run.history.to_dict("records") == notes["log"]["history"]
 
 
 def test_a_prediction_opens_whole():
