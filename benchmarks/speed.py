@@ -35,7 +35,7 @@ from contactlib.devices import pick_device
 from contactlib.features.onehot import OneHot
 from contactlib.features.potts import fit_potts
 from contactlib.features.rows import ccmpred_weights
-from contactlib.network.inference import make_inputs
+from contactlib.network.interface import make_inputs
 from contactlib.network.likelihood import make_labels, negative_log_likelihood
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training.minibatches import collate, crops_at

@@ -8,10 +8,9 @@ from pathlib import Path
 import gemmi
 
 from contactlib.io.atom_records import read_residues
-from contactlib.io.downloads import cache_folder
+from contactlib.io.downloads import cache_folder, request
 from contactlib.io.structures import read_structure
 from contactlib.io.text import atomic, naming, read_text
-from contactlib.io.web import request
 from contactlib.types import ContactlibError, Structure, UnavailableError
 from contactlib.types.alphabet import clean_sequence
 

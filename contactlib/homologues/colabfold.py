@@ -12,9 +12,8 @@ import zlib
 from typing import Any
 
 from contactlib.io.alignments import parse_alignment, read_alignment, write_alignment
-from contactlib.io.downloads import cache_folder
+from contactlib.io.downloads import cache_folder, download, request
 from contactlib.io.text import decode, naming
-from contactlib.io.web import download, request
 from contactlib.types import Alignment, ContactlibError, UnavailableError
 from contactlib.types.limits import MAX_FILE_BYTES
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from contactlib.homologues.colabfold import SERVER, colabfold
-from contactlib.homologues.jackhmmer import jackhmmer
+from contactlib.homologues.hmmer import jackhmmer
 from contactlib.io.alignments import names_a_file, read_alignment, read_sequence, write_alignment
 from contactlib.io.text import PathLike, naming, one_line, stem
 from contactlib.types import Alignment, ContactlibError, check_length

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from contactlib.io.relatives import N_ROWS, check_relatives
 from contactlib.io.text import PathLike, naming, one_line, read_text, stem, write_text
 from contactlib.types import Alignment, ContactlibError
+from contactlib.types.alignment import N_ROWS, check_relatives
 from contactlib.types.alphabet import CODES, GAP, clean_sequence, refuse_name, refuse_nucleotides
 from contactlib.types.limits import MAX_ROWS, check_length
 

@@ -1,15 +1,20 @@
-"""Reference files that the package may not hold: found in ``CONTACTLIB_DATA``, or downloaded once and cached."""
+"""All that comes over the network: reference files, downloaded once, and requests that never wait for ever."""
 
 import csv
 import os
 from pathlib import Path
+from typing import Any
 
 import pooch
+import requests
 
+from contactlib import __version__
 from contactlib.io.locations import DATA
+from contactlib.io.text import one_line
 from contactlib.types import ContactlibError, UnavailableError
 
-TIMEOUT = 5  # seconds
+FETCH_TIMEOUT = 5  # seconds
+REQUEST_TIMEOUT = (10, 120)  # seconds to connect, and to wait for the next byte
 
 
 def cache_folder() -> Path:
@@ -34,7 +39,7 @@ def fetch(name: str) -> Path:
                 )
             return path
     target = cache_folder() / name
-    downloader = pooch.HTTPDownloader(timeout=TIMEOUT)
+    downloader = pooch.HTTPDownloader(timeout=FETCH_TIMEOUT)
     pooch.get_logger().setLevel("WARNING")
     try:
         pooch.retrieve(entry["url"], entry["sha256"], target.name, target.parent, downloader=downloader)
@@ -43,3 +48,20 @@ def fetch(name: str) -> Path:
     except OSError as error:
         raise UnavailableError(f"{name} is not in CONTACTLIB_DATA and could not be downloaded") from error
     return target
+
+
+def request(method: str, url: str, contact: str = "", **options: Any) -> requests.Response:
+    """The reply, whatever its status. Raises `UnavailableError` if there is none. ``contact`` is the user's address."""
+    agent = f"contactlib/{__version__}" + (f" {one_line(contact, 200)}" if contact else "")
+    try:
+        return requests.request(method, url, headers={"User-Agent": agent}, timeout=REQUEST_TIMEOUT, **options)
+    except requests.RequestException as error:
+        raise UnavailableError(f"{url}: no reply ({type(error).__name__})") from error
+
+
+def download(url: str, contact: str = "") -> bytes:
+    """The content at an address."""
+    reply = request("GET", url, contact)
+    if not reply.ok:
+        raise UnavailableError(f"{url}: the server answered {reply.status_code}")
+    return reply.content

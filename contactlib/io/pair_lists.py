@@ -1,14 +1,13 @@
-"""Predictions as text: CASP RR, the lists of CCMpred, plmc, FreeContact, GREMLIN and EVcouplings, or a matrix."""
+"""Others' scores: CASP RR, the lists of CCMpred, plmc, FreeContact, GREMLIN and EVcouplings, or a matrix."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from contactlib.io.matrices import are_distances, closeness, from_matrix
 from contactlib.io.text import one_line
-from contactlib.types import ContactlibError, Floats, Prediction
+from contactlib.types import MIN_SEPARATION, ContactlibError, Floats, Prediction
 from contactlib.types.alphabet import agreed_sequence
 
 RANKS_ONLY = "REMARK Scores rank the pairs and are not probabilities"
@@ -129,8 +128,8 @@ def _values(table: _Table, pairs: NDArray[np.intp], length: int) -> tuple[Floats
     present = [name for name in _SCORES if name in table.names]
     name = next((name for name in present if any(table.words(name))), present[0])
     values = table.numbers(name)
-    if name.startswith("dist") or (table.names == _LAYOUTS[3].split() and are_distances(values, length)):
-        return closeness(values), False
+    if name.startswith("dist") or (table.names == _LAYOUTS[3].split() and _are_distances(values, length)):
+        return _closeness(values), False
     probable = name == present[0] and name not in ("cn", "confidence", "s_sco")
     probable &= bool(((values >= 0) & (values <= 1)).all())
     if "low" in table.names and "high" in table.names:
@@ -138,10 +137,41 @@ def _values(table: _Table, pairs: NDArray[np.intp], length: int) -> tuple[Floats
         contact = (low <= 4) & (high == 8)
         each_once = np.unique(pairs, axis=1).shape == pairs.shape
         if len(set(high)) > 1 and each_once and (len(set(values)) == 1 or low.all()):
-            return closeness((low + high) / 2), False  # the bounds are the prediction
+            return _closeness((low + high) / 2), False  # the bounds are the prediction
         if not contact.any():
             table.refuse(~contact, "the bounds are not 0 and 8: only contacts within 8 Å, or distances, can be read")
         values = np.where(contact, values, -np.inf)
     if name.startswith("prob") and (raw := [other for other in present if other in ("score", "cn", "s_sco")]):
         return values + 1e-9 * table.numbers(raw[0]), probable  # it orders the probabilities that were rounded to a tie
     return values, probable
+
+
+def _are_distances(values: Floats, length: int) -> bool:
+    """Whether the values are distances in Å, which start near 4 and are seldom so low. Most scores are low."""
+    if len(values) < 20:
+        return False
+    least, low, below_middle, middle = np.percentile(values, [0, 5, 45, 50])
+    sure = len(values) >= 5 * length
+    alike = 2 < least < 6 and middle > 5 and low - least > (1.5 if sure else 0.8) * (middle - below_middle)
+    if alike and not sure:
+        raise ContactlibError("these may be distances: list the pairs under a line `i j distance`, or `i j score`")
+    return bool(alike)
+
+
+def _closeness(distances: Floats) -> Floats:
+    """A score that falls with distance, through one half at 8 Å. A distance of 0 is one that was not given."""
+    return np.where(distances > 0, 1 / (1 + (distances.astype(float) / 8) ** 6), 0)
+
+
+def from_matrix(matrix: Floats, given: str | None) -> Prediction:
+    """From (L, L) scores or distances, or trRosetta's (L, L, 37) classes: far, then 2-20 Å in steps of 0.5."""
+    if matrix.shape[2:] not in ((), (37,)) or matrix.shape[:1] != matrix.shape[1:2] or matrix.dtype.kind not in "fiub":
+        raise ContactlibError(f"a table of shape {matrix.shape} is no list of pairs or square matrix: is it cut off?")
+    sequence = agreed_sequence("X" * len(matrix), agreed_sequence(None, given))
+    if matrix.ndim == 3:
+        prediction = Prediction(sequence, matrix[:, :, 1:13].sum(2, dtype=np.float32).clip(0, 1))
+        return replace(prediction, probabilities=prediction.scores)
+    prediction = Prediction(sequence, matrix)
+    if _are_distances(prediction.scores[np.triu(prediction.scores, MIN_SEPARATION) != 0], len(matrix)):
+        return Prediction(sequence, _closeness(prediction.scores))
+    return prediction

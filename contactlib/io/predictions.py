@@ -1,18 +1,25 @@
 """Read any predictor's contacts, and write ours as CASP RR and ``contacts.npz``."""
 
+import io
 import re
+import zipfile
+import zlib
 from dataclasses import fields, replace
+from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 
 from contactlib import __version__
 from contactlib.io.alignments import read_sequence
-from contactlib.io.matrices import FORMAT_VERSION, from_numpy
-from contactlib.io.pair_lists import RANKS_ONLY, parse_prediction
+from contactlib.io.pair_lists import RANKS_ONLY, from_matrix, parse_prediction
 from contactlib.io.text import PathLike, atomic, decode, naming, one_line, read_bytes, read_text, stem, write_text
 from contactlib.types import ContactlibError, Prediction
 from contactlib.types.alphabet import agreed_sequence
-from contactlib.types.limits import MAX_PREDICTION_LINES, MAX_RR_ROWS
+from contactlib.types.limits import MAX_FILE_BYTES, MAX_PREDICTION_LINES, MAX_RR_ROWS
+
+FORMAT_VERSION = 1
+_DAMAGE = (ValueError, KeyError, TypeError, EOFError, MemoryError, RuntimeError, TokenError, zlib.error)
 
 
 def read_prediction(path: PathLike, sequence: PathLike | None = None, ss2: PathLike | None = None) -> Prediction:
@@ -29,7 +36,7 @@ def read_prediction(path: PathLike, sequence: PathLike | None = None, ss2: PathL
     content = read_bytes(path)
     with naming(path):
         if content.startswith((b"\x93NUMPY", b"PK\x03\x04")):
-            prediction = from_numpy(content, given)
+            prediction = _from_numpy(content, given)
         else:
             prediction = parse_prediction(decode(content, MAX_PREDICTION_LINES), given)
     if (prediction.name, prediction.model) == ("query", ""):  # only our own archives say
@@ -72,3 +79,29 @@ def write_npz(prediction: Prediction, path: PathLike, compress: bool = False) ->
     }
     with atomic(path) as temporary, temporary.open("wb") as file:
         (np.savez_compressed if compress else np.savez)(file, format_version=FORMAT_VERSION, **values)
+
+
+def _from_numpy(content: bytes, given: str | None) -> Prediction:
+    """From the bytes of an ``.npy`` or ``.npz`` file."""
+    try:
+        loaded = np.load(io.BytesIO(content), allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return from_matrix(loaded, given)
+        if sum(member.file_size for member in loaded.zip.infolist()) > MAX_FILE_BYTES:
+            raise ContactlibError("the archive unpacks to more than any prediction holds")
+        # NumPy may stop short of an array's checksum, and zip has none for its list of arrays, only their number.
+        end = content.rindex(b"PK\x05\x06")
+        if loaded.zip.testzip() or len(loaded.files) != int.from_bytes(content[end + 10 : end + 12], "little"):
+            raise ContactlibError("the file is damaged: its checksums do not match")
+        if "format_version" not in loaded:
+            if "dist" not in loaded and len(loaded.files) != 1:
+                raise ContactlibError("this archive is not ours or trRosetta's: save the (L, L) scores alone, as .npy")
+            return from_matrix(loaded["dist" if "dist" in loaded else loaded.files[0]], given)
+        if loaded["format_version"] > FORMAT_VERSION:
+            raise ContactlibError(f"format version {loaded['format_version']} needs a newer contactlib")
+        arrays = {field.name: loaded[field.name] for field in fields(Prediction) if field.name in loaded}
+        values: dict[str, Any] = {key: array if array.ndim else array.item() for key, array in arrays.items()}
+        agreed_sequence(values["sequence"], given)
+        return Prediction(**values)
+    except (*_DAMAGE, zipfile.BadZipFile) as error:
+        raise ContactlibError("the NumPy file is damaged or cut off") from error

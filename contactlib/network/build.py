@@ -7,9 +7,9 @@ from contactlib.devices import seeded
 from contactlib.network.architecture import Architecture
 from contactlib.network.extended import ContactNetwork
 from contactlib.network.interface import Network
+from contactlib.network.layers import TwoStagePerceptron
 from contactlib.network.patches import PatchNetwork
 from contactlib.network.plain import PlainNetwork
-from contactlib.network.shallow import TwoStagePerceptron
 from contactlib.types import ContactlibError
 
 

@@ -1,4 +1,4 @@
-"""The layers that came after the paper. Masks are as in ``paper.py``."""
+"""The layers that are not the paper's. Masks are as in ``paper.py``."""
 
 import torch
 from torch import Tensor, nn
@@ -97,3 +97,21 @@ class HalfResolution(nn.Module):
         y = self.down(F.pad(masked(x, mask), padding))
         y = self.up(self.norm(self.blocks(y, coarse_mask), coarse_mask))
         return F.pixel_shuffle(y, 2)[..., shift:end, shift:end]
+
+
+class TwoStagePerceptron(nn.Module):
+    """A stand-in for MetaPSICOV, on our features.
+
+    Stage one scores each pair from its own features, through one hidden layer. Stage two has one hidden layer too,
+    and also sees stage one's scores in an 11 x 11 window.
+    """
+
+    def __init__(self, a: Architecture) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(a.width, 1, 1)
+        self.window = nn.Conv2d(1, a.width, 11, padding=5)
+        self.own = nn.Conv2d(a.width, a.width, 1)
+
+    def forward(self, pair: Tensor, mask: Tensor | None) -> Tensor:
+        score = self.first(F.relu(pair))
+        return self.own(pair) + self.window(masked((score + score.mT).sigmoid(), mask))

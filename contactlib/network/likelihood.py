@@ -9,12 +9,11 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from contactlib.network.architecture import Architecture
-from contactlib.network.interface import TORSION_BINS, Outputs
+from contactlib.network.interface import STATES, TORSION_BINS, Outputs
 from contactlib.structure.secondary_structure import hydrogen_bonds
 from contactlib.types import Floats, Protein, Structure
 
 UNKNOWN = -100  # the label that cross_entropy passes over: unresolved, or padding
-STATES = "HEC"
 
 
 class Labels(NamedTuple):

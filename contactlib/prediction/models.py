@@ -16,8 +16,7 @@ from contactlib.features.paper import couplings, mutual_information
 from contactlib.genetic.ensemble import Ensemble
 from contactlib.io.locations import WEIGHTS
 from contactlib.io.text import PathLike, stem
-from contactlib.network.inference import check_room, run_network
-from contactlib.network.interface import Network
+from contactlib.network.interface import Network, check_room, run_network
 from contactlib.prediction.checkpoints import MODELS, find_model, load_checkpoint, packaged_training_chains
 from contactlib.prediction.domains import merge_domain
 from contactlib.prediction.feature_cache import FeatureCache

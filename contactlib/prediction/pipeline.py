@@ -8,13 +8,13 @@ from torch import nn
 
 from contactlib.devices import Device
 from contactlib.io.alignments import names_a_file, read_alignment
-from contactlib.io.relatives import check_relatives
 from contactlib.io.text import PathLike, one_line
 from contactlib.prediction.averaging import average, check_one_query
 from contactlib.prediction.confidence import with_confidence
 from contactlib.prediction.domains import merge_domain, parse_domains
 from contactlib.prediction.models import Model, Predictor, predictor
 from contactlib.types import Alignment, ContactlibError, Prediction
+from contactlib.types.alignment import check_relatives
 from contactlib.types.residues import numbers_from
 
 Source = Alignment | PathLike

@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 
 from contactlib.datasets.casp12 import domains
 from contactlib.datasets.corpus import read_proteins, write_proteins
-from contactlib.homologues.redundancy import clusters, related_to
+from contactlib.homologues.hmmer import clusters, related_to
 from contactlib.io.databases import sequence_blocks
 from contactlib.io.locations import DATA
 from contactlib.io.tables import write_csv

@@ -13,9 +13,9 @@ from contactlib.datasets.entries import RCSB, deposited_sequences, find_chain
 from contactlib.datasets.folders import files_by_name, printable
 from contactlib.features.rows import thin
 from contactlib.io.alignments import parse_alignment, read_alignment
+from contactlib.io.downloads import download
 from contactlib.io.structures import read_structure
 from contactlib.io.text import PathLike, decode, read_text, write_text
-from contactlib.io.web import download
 from contactlib.structure.accessibility import relative_accessibility
 from contactlib.structure.secondary_structure import assign_secondary_structure
 from contactlib.training.corpus_lists import read_chain_list

@@ -17,8 +17,7 @@ from contactlib.datasets.corpus import read_corpus
 from contactlib.devices import Device, within_memory
 from contactlib.io.text import PathLike
 from contactlib.metrics import precision
-from contactlib.network.inference import run_network
-from contactlib.network.interface import Network
+from contactlib.network.interface import Network, run_network
 from contactlib.prediction.checkpoints import STATE_FILE, fingerprint
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training.distributed import add_up, my_device, my_share, process_group, rank, world_size

@@ -1,4 +1,4 @@
-"""Which proteins and which crops a training step sees. Both follow from the seed and the step alone."""
+"""Which proteins, crops and rows a training step sees. All follow from the seed and the step alone."""
 
 import math
 from collections.abc import Sequence
@@ -12,9 +12,11 @@ from torch.nn import functional as F
 from contactlib.network.interface import Inputs
 from contactlib.network.likelihood import UNKNOWN, Labels
 from contactlib.training.recipes import Recipe
-from contactlib.types import Protein
+from contactlib.types import Alignment, Protein
+from contactlib.types.alphabet import GAP, SYMBOLS
 
 Crop = tuple[Protein, NDArray[np.int64]]
+_CLOSE = 0.4  # the share of the query's residues that a row must have, to be trusted to fold alike
 
 
 def steps_per_epoch(recipe: Recipe, n_proteins: int) -> int:
@@ -47,6 +49,21 @@ def crop_positions(length: int, size: int, random: np.random.Generator, whole: b
     if whole or random.random() < 0.5:
         before = after = random.choice([before, after])
     return np.arange(size) + np.where(np.arange(size) < size // 2, before, after)
+
+
+def shallower(alignment: Alignment, seed: int) -> Alignment:
+    """Up to half of the rows, with 1-10 as likely as 10-100, under the query or a close homologue in its place.
+
+    The homologue's gaps are filled from the query. A new query keeps a network from knowing the chain by heart.
+    """
+    codes = alignment.codes
+    random = np.random.default_rng([seed, *codes.shape, *codes[0]])
+    depth = round(max(len(codes) / 2, 1) ** random.random())
+    first = random.choice(np.flatnonzero((codes == codes[0]).mean(1) >= _CLOSE))
+    others = random.permutation(np.delete(np.arange(len(codes)), first))[: depth - 1]
+    row = np.where(codes[first] == GAP, codes[0], codes[first])
+    query = "".join(SYMBOLS[code] for code in row).replace("-", "X")
+    return Alignment(query, np.vstack([row, codes[others]]), alignment.name)
 
 
 def collate(examples: Sequence[tuple[Inputs, Labels]], device: torch.device) -> tuple[Inputs, Labels]:

@@ -10,8 +10,7 @@ from torch.nn import functional as F
 from contactlib.devices import Device
 from contactlib.io.text import PathLike
 from contactlib.metrics import long_range_pairs
-from contactlib.network.inference import make_inputs
-from contactlib.network.interface import Network
+from contactlib.network.interface import Network, make_inputs
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.types import ContactlibError, Protein
 

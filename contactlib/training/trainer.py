@@ -11,14 +11,12 @@ from torch.nn.parallel import DistributedDataParallel
 
 from contactlib.devices import fast_dtype, seeded
 from contactlib.features.inputs import Features
-from contactlib.features.subsampling import shallower
-from contactlib.network.inference import make_inputs
-from contactlib.network.interface import Inputs, Network
+from contactlib.network.interface import Inputs, Network, make_inputs
 from contactlib.network.likelihood import UNKNOWN, Labels, make_labels, negative_log_likelihood
 from contactlib.network.patches import choose_centres
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training.distributed import my_share, world_size
-from contactlib.training.minibatches import Crop, collate
+from contactlib.training.minibatches import Crop, collate, shallower
 from contactlib.training.muon import Muon
 from contactlib.training.recipes import Recipe
 from contactlib.types import MIN_SEPARATION, Alignment

@@ -12,7 +12,7 @@ import pytest
 import contactlib as cl
 from contactlib.homologues import colabfold
 from contactlib.io import databases
-from contactlib.io.web import download
+from contactlib.io.downloads import download
 
 QUERY = "MKVLWEEFGH"
 

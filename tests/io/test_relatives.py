@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import contactlib as cl
-from contactlib.io.relatives import check_relatives
+from contactlib.types.alignment import check_relatives
 
 FAMILY, OTHER = cl.example("6zu5SQ0").alignment, cl.example().alignment
 QUERY, *ROWS = FAMILY.rows

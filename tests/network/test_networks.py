@@ -6,7 +6,7 @@ import torch
 
 import contactlib as cl
 from contactlib.network.build import build_network
-from contactlib.network.inference import make_inputs
+from contactlib.network.interface import make_inputs
 from contactlib.network.layers import CropNorm
 from contactlib.network.likelihood import make_labels, negative_log_likelihood
 from contactlib.network.paper import Norm, PaperNetwork, ToPairs

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import contactlib as cl
-from contactlib.homologues.redundancy import clusters
+from contactlib.homologues.hmmer import clusters
 from contactlib.io import downloads
 from contactlib.structure.accessibility import relative_accessibility
 from tests.datasets.test_entries import entry_file

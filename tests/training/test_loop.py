@@ -10,13 +10,12 @@ import torch
 
 import contactlib as cl
 from contactlib.datasets.corpus import write_proteins
-from contactlib.features.subsampling import shallower
 from contactlib.io.tensors import read_arrays, write_arrays
 from contactlib.network.build import build_network
 from contactlib.prediction.checkpoints import find_model, load_checkpoint
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training import trainer
-from contactlib.training.minibatches import crops_at
+from contactlib.training.minibatches import crops_at, shallower
 from contactlib.training.recalibration import recalibrate
 from contactlib.training.recipes import RECIPES
 

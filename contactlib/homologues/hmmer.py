@@ -1,14 +1,15 @@
-"""Iterative profile search with HMMER, through pyhmmer, over a database that is streamed from disk."""
+"""HMMER, through pyhmmer: search a database streamed from disk, and filter a training set as the paper's BLAST did."""
 
 from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from pyhmmer.easel import Alphabet, DigitalSequenceBlock, TextSequence
+from pyhmmer.hmmer import phmmer
 from pyhmmer.plan7 import HMM, Background, Builder, Pipeline, TopHits, Trace
 
 from contactlib.io.databases import sequence_blocks
@@ -39,7 +40,7 @@ def jackhmmer(sequence: str, database: PathLike, evalue: float, iterations: int)
     return Alignment.from_rows([sequence, *(row.translate(insertions) for row in list(msa.alignment)[1:])])
 
 
-def digitize(sequences: Iterable[str], first: int = 0) -> DigitalSequenceBlock[Any]:
+def _digitize(sequences: Iterable[str], first: int = 0) -> DigitalSequenceBlock[Any]:
     """Sequences as HMMER takes them, each named by its number."""
     named = (TextSequence(name=str(k), sequence=sequence[:_LONGEST]) for k, sequence in enumerate(sequences, first))
     return DigitalSequenceBlock(AMINO, (sequence.digitize(AMINO) for sequence in named))
@@ -58,8 +59,38 @@ def _search_blocks(profile: HMM, database: PathLike, evalue: float) -> Iterator[
         for sequences in sequence_blocks(database):
             if not count:
                 refuse_nucleotides("".join(sequences[:100]))
-            pending.append(pool.submit(search, digitize(sequences, count)))
+            pending.append(pool.submit(search, _digitize(sequences, count)))
             count += len(sequences)
             if len(pending) > n_threads:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
+
+
+def related_to(sequences: Sequence[str], tests: Sequence[str], evalue: float = 0.1) -> set[int]:
+    """Which of the sequences some test protein finds with an E-value under ``evalue``."""
+    if not sequences or not tests:
+        return set()
+    results = phmmer(_digitize(tests), _digitize(sequences), E=evalue)
+    return {int(hit.name) for hits in results for hit in hits if hit.evalue < evalue}
+
+
+def clusters(sequences: Sequence[str], identity: float = 0.25) -> list[int]:
+    """For each sequence, the first one that stands for it.
+
+    Taking them in order, a sequence that has no cluster yet starts one, and takes in every other that aligns to it
+    with more than ``identity`` of the shorter one's residues identical.
+    """
+    block = _digitize(sequences)
+    similar: list[set[int]] = [set() for _ in sequences]
+    for k, hits in enumerate(phmmer(block, block, E=1) if sequences else ()):
+        for hit in hits:
+            other, alignment = int(hit.name), hit.best_domain.alignment
+            same = sum(map(str.__eq__, alignment.hmm_sequence.upper(), alignment.target_sequence.upper()))
+            if same > identity * min(len(sequences[k]), len(sequences[other])):
+                similar[k].add(other)
+                similar[other].add(k)
+    leaders: dict[int, int] = {}
+    for k in range(len(sequences)):
+        if k not in leaders:
+            leaders |= {member: k for member in (k, *similar[k]) if member not in leaders}
+    return [leaders[k] for k in range(len(sequences))]
