@@ -28,13 +28,13 @@ import numpy as np
 import pandas as pd
 import torch
 from Bio import SeqIO
-from contactlib.network.baselines import build_network
 
 import contactlib as cl
 from contactlib.devices import pick_device
 from contactlib.features.onehot import OneHot
 from contactlib.features.potts import fit_potts
 from contactlib.features.rows import ccmpred_weights
+from contactlib.network.build import build_network
 from contactlib.network.interface import make_inputs
 from contactlib.network.likelihood import make_labels, negative_log_likelihood
 from contactlib.prediction.feature_cache import FeatureCache
