@@ -79,7 +79,7 @@ def predictor(
         name = f"./{stem(path)}" if stem(path) in MODELS and path.parent != WEIGHTS else stem(path)
         trained_on = packaged_training_chains() if path.parent == WEIGHTS else trained_on
         model = load_checkpoint(path, network)[0]
-    elif isinstance(model, HasNetwork) and not isinstance(model, nn.Module):
+    elif isinstance(model, HasNetwork) and not callable(model):
         model = model.network
     if isinstance(model, Ensemble):
         return Predictor(name, partial(_family_first, partial(model.scores, device=where)), trained_on)

@@ -28,6 +28,18 @@ def test_any_function_is_scored_as_our_models_are(small_chains, form):
     pd.testing.assert_frame_equal(mine.drop(columns="model"), ours.drop(columns="model"))
 
 
+def test_a_callable_object_with_a_network_inside_is_called(small_chains):
+    class Mine:
+        network = torch.nn.Identity()
+
+        def __call__(self, alignment):
+            return self.network(torch.tensor(small_chains[0].structure.contacts()))
+
+    scores = cl.benchmark(Mine(), small_chains[:1], progress=False)
+    assert scores.model[0] == "Mine"
+    assert scores["long L"][0] == cl.precision(perfect(small_chains[0]), small_chains[0].structure) > 0
+
+
 def test_a_function_that_gives_the_wrong_shape_is_told_for_which_protein(small_chains):
     with pytest.raises(cl.ContactlibError, match=f"{small_chains[0].id}: scores of shape"):
         cl.benchmark(lambda alignment: np.zeros((3, 3)), small_chains, progress=False)
