@@ -140,4 +140,4 @@ def _validate(trainer: Trainer, proteins: Sequence[Protein]) -> dict[str, float]
         right += sum(map(str.__eq__, prediction.secondary_structure or "", protein.secondary_structure))
         residues += len(protein.secondary_structure.replace("-", ""))
     totals = add_up([top_l, right, residues], trainer.device)
-    return {"validation_top_L": totals[0] / len(proteins), "validation_Q3": totals[1] / totals[2]}
+    return {"validation_top_L": totals[0] / len(proteins), "validation_Q3": totals[1] / (totals[2] or math.nan)}

@@ -75,6 +75,13 @@ def test_dropout_acts_in_training_alone_and_leaves_the_callers_random_state(chai
     np.testing.assert_array_equal(*(cl.predict(chains[0].alignment, dropped, "cpu").scores for _ in range(2)))
 
 
+def test_validation_needs_no_secondary_structure(tmp_path, chains):
+    bare = cl.Protein.unlabelled(chains[0].alignment, chains[0].structure)
+    for _ in range(2):  # the second reads the history back
+        history = cl.train(chains[:2], [bare], tmp_path, **SMALL).history
+        assert history.validation_top_L.notna().all() and history.validation_Q3.isna().all() and len(history) == 2
+
+
 def test_subsampling_keeps_two_more_sets_of_features_a_chain(tmp_path, protein):
     cl.train([protein.middle(30)], (), tmp_path, **SMALL | {"epochs": 12}, subsampled=0.6)
     assert len(list((tmp_path / "features").iterdir())) == 3
