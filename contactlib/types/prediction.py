@@ -83,11 +83,10 @@ class Prediction:
         return f"Prediction({self.name!r}, {len(self)} residues, model={self.model!r})"
 
     def _repr_html_(self) -> str:
-        cells = [
-            (f"{self.sequence[i]}{i + 1}", f"{self.sequence[j]}{j + 1}", f"{self.scores[i, j]:.3f}")
-            for i, j in zip(*self.top(5, 24), strict=True)
-        ]
-        rows = "".join("<tr>" + "".join(f"<td>{html.escape(cell)}</td>" for cell in row) + "</tr>" for row in cells)
+        numbers = self.numbers or range(1, len(self) + 1)
+        names = [html.escape(f"{letter}{number}") for letter, number in zip(self.sequence, numbers, strict=True)]
+        row = "<tr><td>{}</td><td>{}</td><td>{:.3f}</td></tr>"
+        rows = "".join(row.format(names[i], names[j], self.scores[i, j]) for i, j in zip(*self.top(5, 24), strict=True))
         notes = [repr(self), self.advice or "", "The five best long-range pairs:"]
         head = "<tr><th>Residue</th><th>Residue</th><th>Score</th></tr>"
         return "".join(f"<p>{html.escape(note)}</p>" for note in notes if note) + f"<table>{head}{rows}</table>"

@@ -120,6 +120,14 @@ def test_the_table_of_pairs(tmp_path, protein):
     assert first == f"{i[0] + 1} {j[0] + 1}"
 
 
+def test_a_notebook_shows_the_best_pairs_by_the_users_numbers():
+    scores = np.zeros((30, 30))
+    scores[0, 29] = 0.5
+    plain = cl.Prediction("M" + "K" * 29, scores)
+    assert "<td>M1</td><td>K30</td><td>0.500</td>" in plain._repr_html_()
+    assert "<td>M101</td><td>K130</td>" in replace(plain, numbers=range(101, 131))._repr_html_()
+
+
 @pytest.mark.parametrize("first", [-1000, 9990, 1.5, "7"])
 def test_numbers_that_a_pdb_file_cannot_hold_are_refused(protein, first):
     with pytest.raises(cl.ContactlibError, match="-999 to 9999"):
