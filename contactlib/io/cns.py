@@ -1,6 +1,7 @@
 """Read and write CNS restraint tables."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from contactlib.io.alignments import read_sequence
@@ -9,7 +10,10 @@ from contactlib.types import ContactlibError
 from contactlib.types.restraints import AtomId, Dihedral, Distance, Restraints
 
 _ATOM = re.compile(r"\(\s*resid\s+(\d+)\s+and\s+name\s+(\w+)\s*\)", re.IGNORECASE)
+_NUMBER = re.compile(r"-?\d*\.?\d+")
 _HEADER = "! sequence "
+_DIHEDRALS = "! phi and psi of helices and strands\n"
+_BONDS = "! hydrogen bonds of helices\n"
 _TOPOLOGY = "! atom names are those of protein.top: for protein-allhdg topologies, change name H to name HN\n"
 
 
@@ -17,19 +21,9 @@ def write_cns(restraints: Restraints, folder: PathLike) -> None:
     """Write ``contact.tbl``, ``dihedral.tbl`` and ``hbond.tbl``. A table with no restraints holds only a comment."""
     sequence = "".join(f"{_HEADER}{line}\n" for line in re.findall(".{1,60}", restraints.sequence))
     tables = {
-        "contact.tbl": sequence
-        + "".join(
-            f"assign {_atoms(r.atoms).lower()} {r.target:.2f} {r.minus:.2f} {r.plus:.2f}\n" for r in restraints.contacts
-        ),
-        "dihedral.tbl": "! phi and psi of helices and strands\n"
-        + "".join(
-            f"assign {_atoms(r.atoms).lower()} {r.constant:.1f} {r.angle:.2f} {r.spread:.2f} {r.exponent:g}\n"
-            for r in restraints.dihedrals
-        ),
-        "hbond.tbl": f"! hydrogen bonds of helices\n{_TOPOLOGY}"
-        + "".join(
-            f"assign {_atoms(r.atoms)} {r.target:.2f} {r.minus:g} {r.plus:g}\n" for r in restraints.hydrogen_bonds
-        ),
+        "contact.tbl": sequence + _assign(restraints.contacts, "{:.2f} {:.2f} {:.2f}").lower(),
+        "dihedral.tbl": _DIHEDRALS + _assign(restraints.dihedrals, "{:.1f} {:.2f} {:.2f} {:g}").lower(),
+        "hbond.tbl": _BONDS + _TOPOLOGY + _assign(restraints.hydrogen_bonds, "{:.2f} {:g} {:g}"),
     }
     with staging(folder) as temporary:
         for name, text in tables.items():
@@ -54,6 +48,10 @@ def read_restraints(folder: PathLike, sequence: PathLike | None = None) -> Restr
     )
 
 
+def _assign(restraints: Sequence[Distance | Dihedral], numbers: str) -> str:
+    return "".join(f"assign {_atoms(one.atoms)} {numbers.format(*one[1:])}\n" for one in restraints)
+
+
 def _atoms(atoms: tuple[AtomId, ...]) -> str:
     return " ".join(f"(resid {residue + 1} and name {name})" for residue, name in atoms)
 
@@ -65,15 +63,9 @@ def _statements(path: Path, n_atoms: int, n_values: int, length: int) -> list[tu
         if before.strip():
             raise ContactlibError("this is not a CNS table of assign statements")
         for k, statement in enumerate(statements, 1):
-            atoms = tuple(
-                (int(residue) - 1, re.sub("^HN$", "H", name.upper())) for residue, name in _ATOM.findall(statement)
-            )
+            atoms = tuple((int(n) - 1, re.sub("^HN$", "H", name)) for n, name in _ATOM.findall(statement.upper()))
             words = _ATOM.sub(" ", statement).split()
-            if (
-                len(atoms) != n_atoms
-                or len(words) != n_values
-                or not all(re.fullmatch(r"-?\d*\.?\d+", word) for word in words)
-            ):
+            if len(atoms) != n_atoms or len(words) != n_values or not all(map(_NUMBER.fullmatch, words)):
                 raise ContactlibError(f"restraint {k} does not have {n_atoms} atoms and {n_values} numbers")
             if not all(0 <= residue < length for residue, _ in atoms):
                 raise ContactlibError(f"restraint {k} names a residue outside the sequence's 1 to {length}")

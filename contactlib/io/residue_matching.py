@@ -16,15 +16,13 @@ def match_residues(chain: str, query: str, missing: NDArray[np.int_]) -> tuple[N
 
     A general aligner cannot tell on which side of a missing loop a repeated letter belongs; the breaks can.
 
+    Returns (pairs, 2) positions in the chain and in the query, and the alignment's score.
+
     Parameters
     ----------
     missing
         For each residue of the chain, 0 if it is bonded to the one before, else how many the numbering leaves
         out before it (at least 1). The count only settles ties.
-
-    Returns
-    -------
-    (pairs, 2) positions in the chain and in the query, and the alignment's score.
     """
     letters, columns = np.array(list(query)), np.arange(len(query))
     scores = np.zeros((len(chain), len(query)))  # the best alignment that ends by pairing r with q
@@ -65,9 +63,7 @@ def _with_mutated_ends(
     (r0, q0), (r1, q1) = pairs[0], pairs[-1]
     before = r0 if r0 == q0 <= 2 and not missing[1 : r0 + 1].any() else 0
     after = n_chain - 1 - r1 if n_chain - r1 == n_query - q1 <= 3 and not missing[r1 + 1 :].any() else 0
-    return np.concatenate(
-        [pairs[0] + np.arange(-before, 0)[:, None], pairs, pairs[-1] + np.arange(1, after + 1)[:, None]]
-    )
+    return np.vstack([pairs[0] + np.arange(-before, 0)[:, None], pairs, pairs[-1] + np.arange(1, after + 1)[:, None]])
 
 
 def fill_numbers(known: dict[int, str], length: int) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from contactlib.io.text import PathLike, naming, one_line, read_text, stem, writ
 from contactlib.types import ContactlibError
 from contactlib.types.alphabet import clean_sequence
 from contactlib.types.limits import MAX_STRUCTURE_LINES
+from contactlib.types.residues import residue_numbers
 from contactlib.types.structure import ATOMS, CA, CB, Structure
 
 
@@ -68,17 +69,13 @@ def _matches(chains: list[Chain], query: str) -> list[tuple[Chain, NDArray[np.in
 
 def pdb_text(structure: Structure) -> str:
     """The structure in PDB format, as chain A, with any confidence in the B-factor column."""
-    lines = [
-        f"HEADER    {'PROTEIN BACKBONE':<40}",
-        f"TITLE     {one_line(structure.name)}",
-        "CRYST1    1.000    1.000    1.000  90.00  90.00  90.00 P 1           1",
-    ]
     names = [protein_letters_1to3.get(letter, "UNK").upper() for letter in structure.sequence]
-    lines[2:2] = [
-        f"SEQRES {k // 13 + 1:3d} A {len(names):4d}  {' '.join(names[k : k + 13])}" for k in range(0, len(names), 13)
-    ]
+    lines = ["HEADER    PROTEIN BACKBONE", f"TITLE     {one_line(structure.name)}"]
+    for k in range(0, len(names), 13):
+        lines.append(f"SEQRES {k // 13 + 1:3d} A {len(names):4d}  {' '.join(names[k : k + 13])}")
+    lines.append("CRYST1    1.000    1.000    1.000  90.00  90.00  90.00 P 1           1")
     serial = 0
-    numbers = structure.numbers or [str(k + 1) for k in range(len(structure))]
+    numbers = residue_numbers(structure)
     confidence = np.zeros(len(structure)) if structure.confidence is None else structure.confidence
     for number, residue, positions, b in zip(numbers, names, structure.coordinates, confidence, strict=True):
         place = number if number[-1].isalpha() else f"{number} "  # an insertion code, or a fifth digit, comes last

@@ -42,13 +42,10 @@ def open_binary(path: PathLike) -> Iterator[BinaryIO]:
 def read_bytes(path: PathLike) -> bytes:
     """A file's whole content, if there is room for it."""
     limit = min(MAX_FILE_BYTES, free_memory() // 6)  # parsing holds a few copies
-    chunks, size = [], 0
     with open_binary(path) as file:
-        while chunk := file.read(2**26):
-            chunks.append(chunk)
-            if (size := size + len(chunk)) > limit:
-                raise ContactlibError(f"the content is over {limit / 1e9:.1f} GB, the most that can be read here")
-    return b"".join(chunks)
+        if len(content := file.read(limit + 1)) > limit:
+            raise ContactlibError(f"the content is over {limit / 1e9:.1f} GB, the most that can be read here")
+    return content
 
 
 def read_text(path: PathLike, max_lines: int = MAX_LINES) -> str:
