@@ -53,11 +53,8 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
 def check_memory(n_bytes: float, what: str, device: torch.device) -> None:
     """Refuse work that cannot fit, before it starts."""
     if device.type == "cuda":  # what torch has reserved and is not using counts as free
-        free = (
-            torch.cuda.mem_get_info(device)[0]
-            + torch.cuda.memory_reserved(device)
-            - torch.cuda.memory_allocated(device)
-        )
+        unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        free = torch.cuda.mem_get_info(device)[0] + unused
     else:
         free = free_memory()
     if n_bytes > free:

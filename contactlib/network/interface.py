@@ -75,6 +75,7 @@ def run_network(network: Network, features: Features, sequence: str) -> Predicti
     apart = abs(np.subtract(*np.indices(probabilities.shape)))
     probabilities[apart < 3] = 1  # nearly always so, and never trained on
     states = outputs.properties[:, :, 0] if outputs.secondary_structure is None else outputs.secondary_structure
+    bonds = outputs.hydrogen_bonds
     binned = len(a.distance_edges) > 1
     return Prediction(
         sequence,
@@ -84,9 +85,7 @@ def run_network(network: Network, features: Features, sequence: str) -> Predicti
         accessibility=_letters(outputs.properties[0, :, 1], "BME"),
         distances=distances.astype(np.float16) if binned else None,
         distance_edges=np.array(a.distance_edges) if binned else None,
-        hydrogen_bonds=None
-        if outputs.hydrogen_bonds is None
-        else outputs.hydrogen_bonds[0].sigmoid().cpu().numpy() * (apart > 2),
+        hydrogen_bonds=None if bonds is None else bonds[0].sigmoid().cpu().numpy() * (apart > 2),
         torsions=None if outputs.torsions is None else outputs.torsions[0].softmax(0).permute(2, 1, 0).cpu().numpy(),
     )
 

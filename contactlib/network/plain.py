@@ -66,8 +66,6 @@ class PlainNetwork(Network):
         try:
             self.contacts.eval()(sequential, pairwise, None)
         except (RuntimeError, TypeError) as error:
-            raise ContactlibError(
-                "the network's forward(sequential, pairwise, mask) fails on inputs of {} and {} channels: {}".format(
-                    *self.channels, str(error).partition("\n")[0]
-                )
-            ) from error
+            inputs, cause = "inputs of {} and {} channels".format(*self.channels), str(error).partition("\n")[0]
+            message = f"the network's forward(sequential, pairwise, mask) fails on {inputs}: {cause}"
+            raise ContactlibError(message) from error

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from contactlib.types import ContactlibError, Prediction
+from contactlib.types.prediction import PAIR_FIELDS, RESIDUE_FIELDS
 
 
 def average(predictions: Sequence[Prediction]) -> Prediction:
@@ -17,15 +18,7 @@ def average(predictions: Sequence[Prediction]) -> Prediction:
     if len(predictions) == 1:
         return first
     merged: dict[str, Any] = {"listed": None, "expected_precision": None, "advice": None}
-    for name in (
-        "scores",
-        "probabilities",
-        "distances",
-        "hydrogen_bonds",
-        "torsions",
-        "secondary_structure",
-        "accessibility",
-    ):
+    for name in PAIR_FIELDS + RESIDUE_FIELDS:
         values = [getattr(prediction, name) for prediction in predictions]
         if any(value is None or np.shape(value) != np.shape(values[0]) for value in values):
             merged[name] = None
@@ -38,8 +31,7 @@ def average(predictions: Sequence[Prediction]) -> Prediction:
 
 def check_one_query(named_sequences: Sequence[tuple[str, str]]) -> None:
     """Refuse to average different proteins."""
+    first, query = named_sequences[0]
     for name, sequence in named_sequences:
-        if sequence != named_sequences[0][1]:
-            raise ContactlibError(
-                f"{named_sequences[0][0]} and {name} have different queries, so they cannot be averaged"
-            )
+        if sequence != query:
+            raise ContactlibError(f"{first} and {name} have different queries, so they cannot be averaged")

@@ -40,18 +40,16 @@ def with_confidence(prediction: Prediction, alignment: Alignment, device: Device
     depth = meff(thin(alignment, device=device), device=device)
     if (expected := expected_precision(prediction, depth)) is not None and expected >= DOUBTFUL:
         return replace(prediction, expected_precision=expected)
-    help_with = [
-        (
-            depth < SHALLOW,
-            f"a deeper alignment (Meff is {depth:.0f}), from a larger database, E-value 1 or the ColabFold server",
-        ),
-        (prediction.model in ("shallow", "couplings", "mi", "ga"), "the raptorx model"),
-        (prediction.model in MODELS and prediction.model != "esm", "the esm model, which needs fewer homologues"),
-        (len(prediction) > 250, "predicting each domain alone"),
-    ]
-    remedies = "; ".join(remedy for applies, remedy in help_with if applies)
-    advice = "Low confidence" + (
-        "" if expected is None else f": expect about {expected:.0%} of the top L long-range pairs to be right"
-    )
+    deeper = f"a deeper alignment (Meff is {depth:.0f}), from a larger database, E-value 1 or the ColabFold server"
+    help_with = {
+        deeper: depth < SHALLOW,
+        "the raptorx model": prediction.model in ("shallow", "couplings", "mi", "ga"),
+        "the esm model, which needs fewer homologues": prediction.model in MODELS and prediction.model != "esm",
+        "predicting each domain alone": len(prediction) > 250,
+    }
+    remedies = "; ".join(remedy for remedy, applies in help_with.items() if applies)
+    advice = "Low confidence"
+    if expected is not None:
+        advice += f": expect about {expected:.0%} of the top L long-range pairs to be right"
     advice += f". What would help: {remedies}." if remedies else ". The chain may have few long-range contacts."
     return replace(prediction, expected_precision=expected, advice=advice)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contactlib.types import ContactlibError, Floats, Prediction
+from contactlib.types.prediction import PAIR_FIELDS, RESIDUE_FIELDS
 
 Index = NDArray[np.intp]
 
@@ -41,11 +42,11 @@ def merge_domain(whole: Prediction, part: Prediction, residues: Index) -> Predic
     joined = (abs(steps[:, None] - steps) < 6) & (residues[:, None] - residues != steps[:, None] - steps)
     block = (..., residues[:, None], residues)
     merged = {}
-    for name in ("scores", "probabilities", "distances", "hydrogen_bonds"):
+    for name in PAIR_FIELDS:
         if (values := getattr(whole, name)) is not None:
             merged[name] = values.copy()
             merged[name][block] = np.where(joined, values[block], getattr(part, name))
-    for name in ("torsions", "secondary_structure", "accessibility"):
+    for name in RESIDUE_FIELDS:
         if (values := getattr(whole, name)) is not None:
             items = np.array(list(values))
             items[residues] = list(getattr(part, name))
@@ -83,8 +84,5 @@ def _split(weights: Floats, residues: Index, min_size: int, threshold: float) ->
         return [residues]
     best = np.argmin(cost + 1e-6 * ((start > 0) & (end < n)))  # one cut is preferred to two
     inner = residues[start[best] : end[best]]
-    return [
-        domain
-        for side in (inner, np.setdiff1d(residues, inner))
-        for domain in _split(weights, side, min_size, threshold)
-    ]
+    outer = np.setdiff1d(residues, inner)
+    return _split(weights, inner, min_size, threshold) + _split(weights, outer, min_size, threshold)

@@ -59,18 +59,7 @@ def predictor(
     cache_dir: PathLike | None = None,
     network: nn.Module | None = None,
 ) -> Predictor:
-    """Load a model once.
-
-    Parameters
-    ----------
-    model
-        A packaged model's name, the path of a checkpoint or training folder, the result of training, or any function
-        from an alignment to a prediction or to (L, L) scores.
-    cache_dir
-        Where to keep features, if anywhere.
-    network
-        A network of the user's own, for the checkpoint's weights to be loaded into.
-    """
+    """Load a model once: any that `predict` or `benchmark` takes. Features are kept in ``cache_dir``, if given."""
     name, where, trained_on = "trained", pick_device(device), frozenset[str]()
     if isinstance(model, str) and model in _STATISTICS and network is None:
         return Predictor(model, partial(_family_first, partial(_STATISTICS[model], device=where)))

@@ -11,6 +11,8 @@ from contactlib.types.errors import ContactlibError
 from contactlib.types.geometry import Floats
 
 MIN_SEPARATION = 6
+PAIR_FIELDS = ("scores", "probabilities", "distances", "hydrogen_bonds")  # what a `Prediction` foresees of each pair
+RESIDUE_FIELDS = ("torsions", "secondary_structure", "accessibility")  # and of each residue
 Pairs = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 
