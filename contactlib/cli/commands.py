@@ -131,11 +131,7 @@ def domains(a: Namespace) -> None:
 
 def example(a: Namespace) -> None:
     protein = cl.example(a.name)
-    alignment, structure = (
-        partial(cl.write_alignment, protein.alignment),
-        partial(cl.write_structure, protein.structure),
-    )
-    paths = write_named(a.output, protein.id, {".a3m": alignment, ".pdb": structure})
+    paths = _write_protein(a.output, protein.alignment, ".a3m", protein.structure)
     print(f"{paths[0].name} and {paths[1].name}, written to {a.output}")
 
 
@@ -145,12 +141,9 @@ def get(a: Namespace) -> int:
     for identifier in a.ids:
         try:
             entry = cl.get(identifier)
-            writers = {".fasta": partial(cl.write_alignment, cl.Alignment.from_sequence(entry.sequence, entry.name))}
-            if entry.structure:
-                writers[".pdb"] = partial(cl.write_structure, entry.structure)
-            print(
-                f"{entry.name}: {len(entry.sequence)} residues, written to", *write_named(a.output, entry.name, writers)
-            )
+            query = cl.Alignment.from_sequence(entry.sequence, entry.name)
+            paths = _write_protein(a.output, query, ".fasta", entry.structure)
+            print(f"{entry.name}: {len(entry.sequence)} residues, written to", *paths)
         except ContactlibError as error:
             report(error)
             failed = True
@@ -210,13 +203,11 @@ def _print_comparison(scores: Any, output: str | None) -> None:
     print(scores.groupby("id").meff.first().round().to_frame().join(table.round(3)).to_string(na_rep="missing"))
     for row in scores.dropna(subset="error").query("error != 'no file'").itertuples() if "error" in scores else ():
         report(f"{row.model}, {row.id}: {row.error}")
-    print(
-        "\nMeans, and paired gains over the first. A missing protein counts as 0", cl.compare(scores).round(3), sep="\n"
-    )
+    print("\nMeans, and paired gains over the first. A missing protein counts as 0")
+    print(cl.compare(scores).round(3))
     if 0 < len(common := table.dropna().index) < len(table):
-        print(
-            f"\nOn the {len(common)} that all predicted", cl.compare(scores[scores.id.isin(common)]).round(3), sep="\n"
-        )
+        print(f"\nOn the {len(common)} that all predicted")
+        print(cl.compare(scores[scores.id.isin(common)]).round(3))
     if output:
         from matplotlib.figure import Figure
 
@@ -244,6 +235,13 @@ def _split(a: Namespace, split: str) -> Any:
 
 def _native(a: Namespace, sequence: str) -> Structure | None:
     return cl.read_structure(a.native, sequence, a.chain) if a.native else None
+
+
+def _write_protein(folder: str, alignment: cl.Alignment, ending: str, structure: Structure | None) -> list[Path]:
+    writers = {ending: partial(cl.write_alignment, alignment)}
+    if structure:
+        writers[".pdb"] = partial(cl.write_structure, structure)
+    return write_named(folder, alignment.name, writers)
 
 
 def _precision_text(prediction: Prediction, native: Structure) -> str:

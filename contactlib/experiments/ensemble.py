@@ -1,6 +1,6 @@
 """The second paper's experiments: two-fold cross-validation of the ensemble, and what is in its contacts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 
 from contactlib.devices import Device
 from contactlib.genetic.ensemble import Ensemble
-from contactlib.genetic.profile_centres import LabelledChain
+from contactlib.genetic.profile_centres import LabelledChain, profile_windows
 from contactlib.metrics import hits
 from contactlib.types import AMINO_ACIDS, N_STATES, Floats, Protein
 
@@ -34,45 +34,25 @@ def score_variants(ensemble: Ensemble, proteins: Sequence[Protein], device: Devi
 
     The variants are each size of ensemble, voting rule and ranking. Size 0 is the control with no evolution.
     """
-    rows = []
+    rows, sizes = [], sorted({min(size, len(ensemble.chromosomes)) for size in SIZES})
     for protein in proteins:
-        chain = LabelledChain.of(protein.alignment, protein.structure, device)
-        for size, variant, scores in _variants(ensemble, chain, device):
-            rows.append(
-                {
-                    "classifiers": size,
-                    "voting": variant.voting,
-                    "ranking": variant.ranking,
-                    **score_chain(scores, protein),
-                }
-            )
+        windows = profile_windows(protein.alignment, device)
+        evolved, control = ensemble.measure(windows, device), ensemble.without_evolution().measure(windows, device)
+        for size, voting, ranking in product((0, *sizes), ("majority", "any"), ("distance", "margin")):
+            measures = [values[:size] for values in evolved] if size else control
+            scores = replace(ensemble, voting=voting, ranking=ranking).combine(*measures)
+            rows.append({"classifiers": size, "voting": voting, "ranking": ranking} | score_chain(scores, protein))
     return pd.DataFrame(rows)
-
-
-def _variants(ensemble: Ensemble, chain: LabelledChain, device: Device) -> Iterator[tuple[int, Ensemble, Floats]]:
-    evolved, control = (one.measure(chain.windows, device) for one in (ensemble, ensemble.without_evolution()))
-    sizes = sorted({min(size, len(ensemble.chromosomes)) for size in SIZES})
-    for size, voting, ranking in product((0, *sizes), ("majority", "any"), ("distance", "margin")):
-        variant = replace(ensemble, voting=voting, ranking=ranking)
-        yield size, variant, variant.combine(*(values[:size] for values in evolved) if size else control)
 
 
 def score_chain(scores: Floats, protein: Protein) -> dict[str, Any]:
     """The paper's measures of one map: long range, between CA atoms. ``chance`` is the accuracy of guessing."""
     right, length = hits(scores, protein.structure, "long", "CA"), int(protein.structure.resolved.sum())
-    row = {
-        "id": protein.id,
-        "cath_class": protein.cath_class,
-        "length": length,
-        "contacts": right.sum(),
-        "chance": right.mean(),
-    }
+    row: dict[str, Any] = {"id": protein.id, "cath_class": protein.cath_class, "length": length}
+    row |= {"contacts": right.sum(), "chance": right.mean()}
     for top, k in TOP.items():
-        count = max(int(length / k), 1)
-        row |= {
-            f"accuracy {top}": right[:count].sum() / count,
-            f"coverage {top}": right[:count].sum() / max(right.sum(), 1),
-        }
+        best = right[: (count := max(int(length / k), 1))]
+        row |= {f"accuracy {top}": best.sum() / count, f"coverage {top}": best.sum() / max(right.sum(), 1)}
     return row
 
 

@@ -13,10 +13,8 @@ def plot_comparison(scores: pd.DataFrame, measure: str = "long L", ax: Axes | No
     ax.plot([0, 1], [0, 1], color=GREY, zorder=0)
     points = [ax.scatter(wide[first], wide[name], marker="osD^vP"[k % 6], alpha=0.8) for k, name in enumerate(others)]
     ax.legend(points, [plain(name) for name in others], loc="best")
-    ax.set(
-        xlabel=plain(f"{first}: {measure}"), ylabel=plain(f"{others[0] if len(others) == 1 else 'Others'}: {measure}")
-    )
-    ax.set(
-        xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal", title=f"Above the line is better than {plain(first)}"
-    )
+    ax.set_xlabel(plain(f"{first}: {measure}"))
+    ax.set_ylabel(plain(f"{others[0] if len(others) == 1 else 'Others'}: {measure}"))
+    ax.set_title(plain(f"Above the line is better than {first}"))
+    ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
     return ax

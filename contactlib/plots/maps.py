@@ -1,4 +1,4 @@
-"""Pictures of contact maps and structures. Each takes ``ax=None`` and returns the axes."""
+"""Pictures of contact maps. Each takes ``ax=None`` and returns the axes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -88,30 +88,20 @@ def plot_contacts(
     elif upper.probabilities is not None:
         plot_map(np.tril(upper.probabilities, -1), label="Probability of contact", ax=ax, vmin=0, vmax=1)
     else:
-        plot_map(
-            np.tril(upper.scores - np.median(upper.scores), -min_separation),
-            label="Score above the median",
-            ax=ax,
-            vmin=0,
-        )
+        above = np.tril(upper.scores - np.median(upper.scores), -min_separation)
+        plot_map(above, label="Score above the median", ax=ax, vmin=0)
+    dot: dict[str, Any] = {"s": size, "c": BLUE, "marker": "o"}
+    cross: dict[str, Any] = {"s": 1.6 * size, "c": RED, "marker": "X"}
     for method, below in ((upper, False), (lower, True))[native is None :]:
         i, j = (index[: int(among.sum() / k)] for index in ranked_pairs(method.ranking, min_separation, among=among))
         listed = np.isfinite(method.ranking[i, j])
         if native is None:
-            kinds = [("predicted", listed, BLUE, "o")]
+            kinds = [("predicted", listed, dot)]
         else:
-            kinds = [(right, listed & contacts[i, j], BLUE, "o"), (wrong, listed & ~contacts[i, j], RED, "X")]
+            kinds = [(right, listed & contacts[i, j], dot), (wrong, listed & ~contacts[i, j], cross)]
         x, y = (j + 1, i + 1) if below else (i + 1, j + 1)
-        for label, chosen, colour, marker in kinds:
-            ax.scatter(
-                x[chosen],
-                y[chosen],
-                size * (1.6 if marker == "X" else 1),
-                colour,
-                marker=marker,
-                linewidths=0,
-                label=label if below else None,
-            )
+        for label, chosen, style in kinds:
+            ax.scatter(x[chosen], y[chosen], linewidths=0, label=label if below else None, **style)
     if numbers := upper.numbers or getattr(native, "numbers", None):
         number_ticks(numbers, ax.xaxis, ax.yaxis)
     legend = ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=3, frameon=False, handletextpad=0.1)

@@ -57,11 +57,8 @@ def view_structure(model: Structure, native: Structure | None = None) -> Any:
             residues = (np.flatnonzero(colours == colour) + 1).tolist()
             view.setStyle({"model": k, "resi": residues}, {"cartoon": {"color": colour}})
     for row, (label, colour) in enumerate(legend.items()):
-        style = {
-            "backgroundColor": colour,
-            "fontColor": "white" if sum(to_rgb(colour)) < 1.5 else "black",
-            "fontSize": 12,
-        }
+        ink = "white" if sum(to_rgb(colour)) < 1.5 else "black"
+        style = {"backgroundColor": colour, "fontColor": ink, "fontSize": 12}
         view.addLabel(label, {**style, "useScreen": True, "position": {"x": 4, "y": 4 + 24 * row, "z": 0}})
     return view.zoomTo()
 
