@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from contactlib.types import Floats, Structure
+from contactlib.types import Bools, Floats, Structure
 from contactlib.types.prediction import Prediction, ranked_pairs
 from contactlib.types.reference import Native, as_prediction, reference
 
@@ -19,12 +18,12 @@ RANGES = {"long": (24, np.inf), "medium": (12, 23), "short": (6, 11)}
 TOP = {"L": 1.0, "L/2": 2.0, "L/5": 5.0, "L/10": 10.0}
 
 
-def long_range_pairs(native: Structure) -> NDArray[np.bool_]:
+def long_range_pairs(native: Structure) -> Bools:
     """(L, L) the long-range pairs of resolved residues, above the diagonal."""
     return np.triu(np.outer(native.resolved, native.resolved), int(RANGES["long"][0]))
 
 
-def hits(scores: Prediction | Floats, native: Native, separation: str = "long", atom: str = "CB") -> NDArray[np.bool_]:
+def hits(scores: Prediction | Floats, native: Native, separation: str = "long", atom: str = "CB") -> Bools:
     """For each resolved pair of a range, best first, whether it is a native contact.
 
     A pair that the prediction does not list counts as wrong.
@@ -86,6 +85,6 @@ def _top_count(native: Native, k: float) -> int:
     return int(resolved.sum() / k)
 
 
-def _top_share(right: NDArray[np.bool_], native: Native, k: float) -> float:
+def _top_share(right: Bools, native: Native, k: float) -> float:
     count = _top_count(native, k)
     return float(right[:count].sum() / count) if count else 0.0

@@ -6,16 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from contactlib.devices import Device
 from contactlib.features.paper import profile
-from contactlib.types import CONTACT_DISTANCE, Alignment, ContactlibError, Floats, Structure
+from contactlib.types import CONTACT_DISTANCE, Alignment, ContactlibError, Floats, Ints, Structure
 
 WINDOWS = (9, 5, 9)  # residues around i, around (i + j) / 2, and around j
 N_VARIABLES = 20 * sum(WINDOWS)
 MIN_SEPARATION = 24
-Index = NDArray[np.intp]
 
 
 def profile_windows(alignment: Alignment, device: Device = "auto") -> list[Floats]:
@@ -27,7 +25,7 @@ def profile_windows(alignment: Alignment, device: Device = "auto") -> list[Float
     ]
 
 
-def pair_vectors(windows: Sequence[Floats], i: Index, j: Index) -> Floats:
+def pair_vectors(windows: Sequence[Floats], i: Ints, j: Ints) -> Floats:
     """(pairs, 460) the three windows side by side."""
     return np.hstack([window[at] for window, at in zip(windows, (i, (i + j) // 2, j), strict=True)])
 
@@ -37,7 +35,7 @@ class LabelledChain:
     """A training chain's windows, and its resolved long-range pairs as (2, n) arrays: not in contact, in contact."""
 
     windows: list[Floats]
-    pairs: tuple[Index, Index]
+    pairs: tuple[Ints, Ints]
 
     @classmethod
     def of(cls, alignment: Alignment, structure: Structure, device: Device = "auto") -> LabelledChain:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import gemmi
 import numpy as np
 from Bio.Data.PDBData import protein_letters_3to1_extended
-from numpy.typing import NDArray
 
-from contactlib.types import ContactlibError, Floats
+from contactlib.types import Bools, ContactlibError, Floats
 
 _SIMULATION_NAMES = dict.fromkeys(("HSD", "HSE", "HSP", "HID", "HIE", "HIP"), "H") | {"CYX": "C", "CYM": "C"}
 LETTERS = protein_letters_3to1_extended | _SIMULATION_NAMES
@@ -104,7 +103,7 @@ def _unwrap(residues: list[Residue], cell: gemmi.UnitCell) -> None:
     whole = np.unwrap(split @ np.array(cell.frac.mat).T, period=1, axis=0) @ np.array(cell.orth.mat).T
     alphas, steps = np.array([name == "CA" for _, name in atoms]), np.diff([residue.number for residue in residues])
 
-    def mended(chosen: slice | NDArray[np.bool_], reach: float | Floats) -> bool:
+    def mended(chosen: slice | Bools, reach: float | Floats) -> bool:
         before, after = (np.linalg.norm(np.diff(xyz[chosen], axis=0), axis=1) for xyz in (split, whole))
         return bool(((after < reach) & (before > reach + 5)).any())
 

@@ -5,10 +5,9 @@ from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from contactlib.io.atom_records import LETTERS, Residue
-from contactlib.types import ContactlibError
+from contactlib.types import Bools, ContactlibError, Ints
 from contactlib.types.geometry import Floats, beta_carbon, carbonyl_oxygen, distances, unit
 from contactlib.types.structure import ATOMS, CA, CB, C, N, O
 
@@ -19,7 +18,7 @@ class Chain(NamedTuple):
     id: str
     sequence: str
     coordinates: Floats  # (n, 5, 3)
-    missing: NDArray[np.int_]  # (n,) see match_residues
+    missing: Ints  # (n,) see match_residues
     residues: list[Residue]
 
 
@@ -64,7 +63,7 @@ def _backbone(residues: list[Residue]) -> Floats:
     return xyz
 
 
-def _bonded(xyz: Floats) -> NDArray[np.bool_]:
+def _bonded(xyz: Floats) -> Bools:
     peptide = np.linalg.norm(xyz[1:, N] - xyz[:-1, C], axis=1)
     return np.where(np.isnan(peptide), np.linalg.norm(np.diff(xyz[:, CA], axis=0), axis=1) < 4.3, peptide < 2.5)
 
@@ -77,9 +76,7 @@ def _chain(chain_id: str, residues: list[Residue]) -> Chain:
     return Chain(chain_id, sequence, xyz, missing, residues)
 
 
-def _complete(
-    xyz: Floats, glycine: NDArray[np.bool_], has_previous: NDArray[np.bool_], has_next: NDArray[np.bool_]
-) -> None:
+def _complete(xyz: Floats, glycine: Bools, has_previous: Bools, has_next: Bools) -> None:
     """Build a missing O from the peptide, and a missing CB from the backbone, else from the CA trace, else at CA."""
     ca = xyz[:, CA]
     following = np.where(has_next[:, None], np.roll(xyz[:, N], -1, 0), np.nan)
@@ -92,7 +89,7 @@ def _complete(
     xyz[glycine, CB] = ca[glycine]
 
 
-def anchored(chain: Chain, query: str, pairs: NDArray[np.int_]) -> NDArray[np.int_]:
+def anchored(chain: Chain, query: str, pairs: Ints) -> Ints:
     """Leave out the pieces that would fit anywhere, unless they lie as they are numbered from a piece that does not.
 
     Those are unknown residues, and the few residues of a partner that happen to match letters of a missing loop.
@@ -112,7 +109,7 @@ def anchored(chain: Chain, query: str, pairs: NDArray[np.int_]) -> NDArray[np.in
     return pairs[[shift in trusted for shift in shifts]]
 
 
-def check_whole(chain: Chain, pairs: NDArray[np.int_]) -> None:
+def check_whole(chain: Chain, pairs: Ints) -> None:
     """Refuse a chain that is split across a periodic box which the file does not give.
 
     Renumbered crystal structures jump by up to 50 Å too, but hardly ever along an axis and to a piece out of reach.

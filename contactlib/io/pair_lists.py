@@ -4,10 +4,9 @@ import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from contactlib.io.text import one_line
-from contactlib.types import MIN_SEPARATION, ContactlibError, Floats, Prediction
+from contactlib.types import MIN_SEPARATION, Bools, ContactlibError, Floats, Ints, Prediction
 from contactlib.types.alphabet import agreed_sequence
 
 RANKS_ONLY = "REMARK Scores rank the pairs and are not probabilities"
@@ -35,7 +34,7 @@ class _Table:
         self.refuse(~np.isfinite(values), f"the value in column {self.names.index(name) + 1} is not a finite number")
         return values
 
-    def refuse(self, wrong: NDArray[np.bool_] | np.bool_, cause: str) -> None:
+    def refuse(self, wrong: Bools | np.bool_, cause: str) -> None:
         if wrong.any():
             raise ContactlibError(f"line {self.lines[wrong.argmax()]}: {cause}")
 
@@ -103,7 +102,7 @@ def _split(text: str) -> _Table:
     return table
 
 
-def _residues(table: _Table, sequence: str, from_zero: bool) -> NDArray[np.intp]:
+def _residues(table: _Table, sequence: str, from_zero: bool) -> Ints:
     """(2, pairs) counted from 0. Where the file names its residues, their letters place them on the sequence."""
     numbers = np.array([table.numbers("i"), table.numbers("j")])
     pairs = numbers.clip(-1e6, 1e6).astype(np.intp)
@@ -123,7 +122,7 @@ def _residues(table: _Table, sequence: str, from_zero: bool) -> NDArray[np.intp]
     return pairs - first
 
 
-def _values(table: _Table, pairs: NDArray[np.intp], length: int) -> tuple[Floats, bool]:
+def _values(table: _Table, pairs: Ints, length: int) -> tuple[Floats, bool]:
     """Each row's score, or minus infinity for a row that is not about a contact; and whether they are probabilities."""
     present = [name for name in _SCORES if name in table.names]
     name = next((name for name in present if any(table.words(name))), present[0])

@@ -5,13 +5,14 @@ from itertools import chain as in_turn, count
 from string import ascii_uppercase
 
 import numpy as np
-from numpy.typing import NDArray
+
+from contactlib.types import Ints
 
 _MATCH, _MISMATCH, _UNKNOWN = 5.0, -3.0, 1.0
 _GAP, _GAP_AT_BREAK, _GAP_AS_NUMBERED, _EXTEND = 12.0, 2.0, 1.0, 0.01
 
 
-def match_residues(chain: str, query: str, missing: NDArray[np.int_]) -> tuple[NDArray[np.int_], float]:
+def match_residues(chain: str, query: str, missing: Ints) -> tuple[Ints, float]:
     """Local alignment in which skipping part of the query is cheap only where the chain is broken.
 
     A general aligner cannot tell on which side of a missing loop a repeated letter belongs; the breaks can.
@@ -56,9 +57,7 @@ def match_residues(chain: str, query: str, missing: NDArray[np.int_]) -> tuple[N
     return _with_mutated_ends(pairs, len(chain), len(query), missing), float(scores.max())
 
 
-def _with_mutated_ends(
-    pairs: NDArray[np.int_], n_chain: int, n_query: int, missing: NDArray[np.int_]
-) -> NDArray[np.int_]:
+def _with_mutated_ends(pairs: Ints, n_chain: int, n_query: int, missing: Ints) -> Ints:
     """Local alignment drops a mutation in the last two places. Where chain and query end together, take it back."""
     (r0, q0), (r1, q1) = pairs[0], pairs[-1]
     before = r0 if r0 == q0 <= 2 and not missing[1 : r0 + 1].any() else 0

@@ -2,13 +2,12 @@
 
 import numpy as np
 from Bio.Data.IUPACData import protein_letters_1to3
-from numpy.typing import NDArray
 
 from contactlib.io.atom_records import read_residues
 from contactlib.io.chains import Chain, anchored, check_whole, molecules
 from contactlib.io.residue_matching import fill_numbers, match_residues
 from contactlib.io.text import PathLike, naming, one_line, read_text, stem, write_text
-from contactlib.types import ContactlibError
+from contactlib.types import ContactlibError, Ints
 from contactlib.types.alphabet import clean_sequence
 from contactlib.types.limits import MAX_STRUCTURE_LINES
 from contactlib.types.residues import residue_numbers
@@ -56,7 +55,7 @@ def read_structure(path: PathLike, sequence: str | None = None, chain: str | Non
     return Structure(query, coordinates, stem(path), numbers=numbers, chain=best.id, copies=copies)
 
 
-def _matches(chains: list[Chain], query: str) -> list[tuple[Chain, NDArray[np.int_]]]:
+def _matches(chains: list[Chain], query: str) -> list[tuple[Chain, Ints]]:
     aligned, matches = [(*match_residues(chain.sequence, query, chain.missing), chain) for chain in chains], []
     for pairs, _, chain in sorted(aligned, key=lambda match: -round(match[1])):
         letters = [(chain.sequence[r], query[q]) for r, q in pairs]

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from contactlib.devices import check_memory
 from contactlib.features.inputs import Features
 from contactlib.network.architecture import Architecture
 from contactlib.network.language_features import LanguageInputs
-from contactlib.types import Prediction
+from contactlib.types import Ints, Prediction
 
 STATES = "HEC"
 TORSION_BINS = 36
@@ -49,7 +48,7 @@ class Network(nn.Module):
         self.trained_on: frozenset[str] = frozenset()  # a fingerprint of each sequence
 
 
-def make_inputs(features: Features, positions: NDArray[np.int64] | None = None) -> Inputs:
+def make_inputs(features: Features, positions: Ints | None = None) -> Inputs:
     """The features of one protein, or of a crop of it, as a minibatch of one."""
     pairwise = features.pairwise if positions is None else features.pairwise.take(positions, 1).take(positions, 2)
     index = torch.arange(pairwise.shape[1]) if positions is None else torch.from_numpy(positions)

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
 from contactlib.network.architecture import Architecture
 from contactlib.network.interface import STATES, TORSION_BINS, Outputs
 from contactlib.structure.secondary_structure import hydrogen_bonds
-from contactlib.types import Floats, Protein, Structure
+from contactlib.types import Floats, Ints, Protein, Structure
 
 UNKNOWN = -100  # the label that cross_entropy passes over: unresolved, or padding
 
@@ -26,7 +25,7 @@ class Labels(NamedTuple):
     torsions: Tensor  # (B, 2, n)
 
 
-def make_labels(protein: Protein, positions: NDArray[np.int64], architecture: Architecture) -> Labels:
+def make_labels(protein: Protein, positions: Ints, architecture: Architecture) -> Labels:
     """The labels of one crop, as a minibatch of one."""
     whole = protein.structure
     crop = Structure("".join(whole.sequence[i] for i in positions), whole.coordinates[positions])
@@ -43,7 +42,7 @@ def make_labels(protein: Protein, positions: NDArray[np.int64], architecture: Ar
     return Labels(*(torch.from_numpy(array).long()[None] for array in arrays))
 
 
-def _classes(values: Floats, edges: Floats | tuple[float, ...]) -> NDArray[np.int64]:
+def _classes(values: Floats, edges: Floats | tuple[float, ...]) -> Ints:
     return np.where(np.isnan(values), UNKNOWN, np.searchsorted(edges, values, side="right"))
 
 

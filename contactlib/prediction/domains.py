@@ -5,15 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from contactlib.types import ContactlibError, Floats, Prediction
+from contactlib.types import ContactlibError, Floats, Ints, Prediction
 from contactlib.types.prediction import PAIR_FIELDS, RESIDUE_FIELDS
 
-Index = NDArray[np.intp]
 
-
-def parse_domains(domains: Sequence[str], length: int) -> list[Index]:
+def parse_domains(domains: Sequence[str], length: int) -> list[Ints]:
     """The residues, counted from 0, of ranges that are written from 1.
 
     Examples
@@ -32,7 +29,7 @@ def parse_domains(domains: Sequence[str], length: int) -> list[Index]:
     return parsed
 
 
-def merge_domain(whole: Prediction, part: Prediction, residues: Index) -> Prediction:
+def merge_domain(whole: Prediction, part: Prediction, residues: Ints) -> Prediction:
     """The whole chain's prediction, with one domain's own in place of its residues and the pairs among them.
 
     Neighbours across the join of a domain in two pieces keep the whole chain's values: the domain's alignment
@@ -68,7 +65,7 @@ def suggest_domains(prediction: Prediction, min_size: int = 40, threshold: float
     return [",".join(f"{run[0]}-{run[-1]}" for run in domain) for domain in runs]
 
 
-def _split(weights: Floats, residues: Index, min_size: int, threshold: float) -> list[Index]:
+def _split(weights: Floats, residues: Ints, min_size: int, threshold: float) -> list[Ints]:
     n = len(residues)
     totals = np.pad(weights[residues[:, None], residues].cumsum(0).cumsum(1), (1, 0))
     start, end = np.triu_indices(n + 1, min_size)

@@ -1,13 +1,12 @@
 """Hydrogen bonds and three-state secondary structure from a backbone, by Kabsch and Sander's rules."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from contactlib.types import Structure
+from contactlib.types import Bools, Structure
 from contactlib.types.geometry import distances, unit
 
 
-def hydrogen_bonds(structure: Structure) -> NDArray[np.bool_]:
+def hydrogen_bonds(structure: Structure) -> Bools:
     """(L, L) whether the C=O of residue i accepts a bond from the N-H of residue j."""
     n, c, o = structure.atom("N"), structure.atom("C"), structure.atom("O")
     h = np.full_like(n, np.nan)
@@ -24,7 +23,7 @@ def assign_secondary_structure(structure: Structure) -> str:
     length = len(structure)
     padded = np.pad(hydrogen_bonds(structure), 1)
 
-    def bond(di: int, dj: int) -> NDArray[np.bool_]:
+    def bond(di: int, dj: int) -> Bools:
         return padded[1 + di : 1 + di + length, 1 + dj : 1 + dj + length]  # from i + di to j + dj
 
     parallel = bond(-1, 0) & bond(0, 1).T

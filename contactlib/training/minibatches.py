@@ -5,17 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
 from contactlib.network.interface import Inputs
 from contactlib.network.likelihood import UNKNOWN, Labels
 from contactlib.training.recipes import Recipe
-from contactlib.types import Alignment, Protein
+from contactlib.types import Alignment, Ints, Protein
 from contactlib.types.alphabet import GAP, SYMBOLS
 
-Crop = tuple[Protein, NDArray[np.int64]]
+Crop = tuple[Protein, Ints]
 _CLOSE = 0.4  # the share of the query's residues that a row must have, to be trusted to fold alike
 
 
@@ -41,7 +40,7 @@ def crops_at(step: int, total: int, proteins: Sequence[Protein], recipe: Recipe)
     return sorted(crops, key=lambda crop: -len(crop[1]))
 
 
-def crop_positions(length: int, size: int, random: np.random.Generator, whole: bool) -> NDArray[np.int64]:
+def crop_positions(length: int, size: int, random: np.random.Generator, whole: bool) -> Ints:
     """``size`` residues in one ``whole`` run; or else half the time in two, so that far pairs are seen too."""
     if length <= size:
         return np.arange(length)

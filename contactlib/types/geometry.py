@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
+Ints = NDArray[np.int_]
+Bools = NDArray[np.bool_]
 
 # CB - CA as a mix of b x c, b and c, where b = CA - N and c = C - CA, for an L-amino acid.
 BETA_CARBON = (-0.5827, 0.5680, -0.5407)

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from contactlib.types.errors import ContactlibError
-from contactlib.types.geometry import Floats
+from contactlib.types.geometry import Bools, Floats, Ints
 
 MIN_SEPARATION = 6
 PAIR_FIELDS = ("scores", "probabilities", "distances", "hydrogen_bonds")  # what a `Prediction` foresees of each pair
 RESIDUE_FIELDS = ("torsions", "secondary_structure", "accessibility")  # and of each residue
-Pairs = tuple[NDArray[np.intp], NDArray[np.intp]]
+Pairs = tuple[Ints, Ints]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +56,7 @@ class Prediction:
     distance_edges: Floats | None = None
     hydrogen_bonds: Floats | None = None
     torsions: Floats | None = None
-    listed: NDArray[np.bool_] | None = None
+    listed: Bools | None = None
     expected_precision: float | None = None
     advice: str | None = None
     name: str = "query"
@@ -113,7 +112,7 @@ def symmetric(scores: Floats) -> Floats:
     return (scores + scores.T) / 2
 
 
-def ranked_pairs(scores: Floats, low: float, high: float = np.inf, among: NDArray[np.bool_] | None = None) -> Pairs:
+def ranked_pairs(scores: Floats, low: float, high: float = np.inf, among: Bools | None = None) -> Pairs:
     """Pairs from ``low`` to ``high`` apart, best first. Ties go to the lower i, then the lower j."""
     i, j = np.triu_indices(len(scores), int(low))
     keep = j - i <= high if among is None else (j - i <= high) & among[i] & among[j]

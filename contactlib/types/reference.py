@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contactlib.types.errors import ContactlibError
+from contactlib.types.geometry import Bools
 from contactlib.types.prediction import Prediction, ranked_pairs
 from contactlib.types.structure import CONTACT_DISTANCE, Structure
 
@@ -15,8 +16,8 @@ Native = Structure | Prediction | NDArray[Any]
 class Reference(NamedTuple):
     """The pairs that count as right."""
 
-    contacts: NDArray[np.bool_]  # (L, L)
-    resolved: NDArray[np.bool_]  # (L,)
+    contacts: Bools  # (L, L)
+    resolved: Bools  # (L,)
     predicted: bool = False
 
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from contactlib.types.geometry import Floats, dihedral, distances
+from contactlib.types.geometry import Bools, Floats, dihedral, distances
 
 ATOMS = ("N", "CA", "C", "O", "CB")
 N, CA, C, O, CB = range(5)  # noqa: E741
@@ -49,7 +48,7 @@ class Structure:
         return f"Structure({self.name!r}, {self.resolved.sum()} of {len(self)} residues resolved)"
 
     @property
-    def resolved(self) -> NDArray[np.bool_]:
+    def resolved(self) -> Bools:
         """(L,) whether each residue has coordinates."""
         return np.isfinite(self.coordinates[:, CB, 0])
 
@@ -61,11 +60,11 @@ class Structure:
         """(L, L) in Å, NaN where a residue is unresolved."""
         return distances(self.atom(atom), self.atom(atom))
 
-    def contacts(self, atom: str = "CB") -> NDArray[np.bool_]:
+    def contacts(self, atom: str = "CB") -> Bools:
         """(L, L) whether two residues are within 8 Å."""
         return self.distances(atom) < CONTACT_DISTANCE
 
-    def bonded(self) -> NDArray[np.bool_]:
+    def bonded(self) -> Bools:
         """(L - 1,) whether a peptide bond joins each residue to the next."""
         return np.linalg.norm(self.atom("C")[:-1] - self.atom("N")[1:], axis=1) < 2.0
 
