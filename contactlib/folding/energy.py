@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from contactlib.folding.potentials import ANGLES, GRID, STEP, Potential
+from contactlib.folding.potentials import ANGLES, GRID, RAMACHANDRAN, STEP, Potential, torsion_kinds
 from contactlib.structure.backbone import ATOMS, CA_CA, N_CA_C, angles, build_atoms, length_of
 
-ANGLE_WEIGHT, CLASH_WEIGHT, HYDROGEN_BOND_WEIGHT = 4.0, 3.0, 1.2
+ANGLE_WEIGHT, CLASH_WEIGHT, HYDROGEN_BOND_WEIGHT, RING_WEIGHT = 4.0, 3.0, 2.0, 20.0
 N, CA, C, O, CB, H = range(6)  # noqa: E741
 _RADII = (1.4, 1.95, 1.7, 1.42, 1.9)  # Å, of N, CA, C, O and CB
 _NEIGHBOURHOOD = 4.6  # Å
@@ -32,7 +32,12 @@ class Energy:
         self.pair_starts = (len(GRID) - 1) * torch.arange(length**2, device=device, dtype=torch.int32).view(
             length, length
         )
-        self.torsions = tensor(potential.torsions)
+        # Proline's ring holds its phi between -100 and -40 degrees, whatever else is asked of it.
+        ring = RING_WEIGHT * (np.arccos(np.cos(ANGLES - math.radians(-70))) - math.radians(30)).clip(0)
+        phi, psi = tensor(potential.torsions)
+        asked = (phi + ~self.has_h[:, None] * tensor(ring))[:, :, None] + psi[:, None]
+        usual = tensor(np.load(RAMACHANDRAN)[torsion_kinds(potential.sequence)])
+        self.torsions = torch.stack([asked, usual]).flatten(2)  # (2, L, phi by psi)
         ends = [[(ATOMS.index(name), residue) for residue, name in bond.atoms] for bond in potential.bonds]
         self.bond_ends = tensor(ends, torch.long).view(-1, 2, 2)  # (bonds, end, atom and residue)
         self.bond_bounds = tensor([(b.target - b.minus, b.target + b.plus) for b in potential.bonds]).view(-1, 2)
@@ -40,14 +45,15 @@ class Energy:
         self.radii = tensor(_RADII)
         self.neighbours: tuple[Tensor, Tensor, Tensor, Tensor] | None = None
 
-    def __call__(self, trace: Tensor, sides: Tensor, stiffness: float, packing: float) -> Tensor:
-        """(models,) with the chain's own geometry weighted by ``stiffness``, and clashes by ``packing``."""
+    def __call__(self, trace: Tensor, sides: Tensor, stiffness: float, packing: float, ramachandran: float) -> Tensor:
+        """(models,) with these weights for the chain's own geometry, for clashes, and for unusual torsions."""
         atoms = build_atoms(trace, sides, self.has_cb)
         cosines, torsions = angles(atoms)
         stretch, bend = length_of(trace.diff()) - CA_CA, cosines - math.cos(N_CA_C)
         # Angles are never left soft: a residue that has been pulled straight cannot buckle back.
         energy = stiffness * stretch.square().sum(1) + ANGLE_WEIGHT * (stiffness + 6) * bend.square().sum(1)
-        energy = energy + self._pair_energy(atoms[:, CB]) + self._torsion_energy(torsions) + self._bond_energy(atoms)
+        asked, usual = self._torsion_energies(torsions)
+        energy = energy + asked + ramachandran * usual + self._pair_energy(atoms[:, CB]) + self._bond_energy(atoms)
         return energy + self._packing_energy(atoms, packing) if packing else energy
 
     def _pair_energy(self, cb: Tensor) -> Tensor:
@@ -63,10 +69,13 @@ class Energy:
         gradient = pull.sum(2) * cb.detach() - (points.mT @ pull).transpose(0, 1)
         return (gradient * cb).sum((0, 2))
 
-    def _torsion_energy(self, torsions: Tensor) -> Tensor:
-        place = (torsions.mT + math.pi) / (ANGLES[1] - ANGLES[0])  # (2, L, models)
-        cell = place.detach().clamp(0, len(ANGLES) - 2).long()
-        return torch.lerp(self.torsions.gather(2, cell), self.torsions.gather(2, cell + 1), place - cell).sum((0, 1))
+    def _torsion_energies(self, torsions: Tensor) -> Tensor:
+        """(2, models) each residue's two tables, interpolated at its phi and psi."""
+        n, place = len(ANGLES), (torsions.mT + math.pi) / (ANGLES[1] - ANGLES[0])  # (2, L, models)
+        cell = place.detach().clamp(0, n - 2).long()
+        (along_phi, along_psi), corner = place - cell, (n * cell[0] + cell[1]).expand(2, -1, -1)
+        a, b, c, d = (self.torsions.gather(2, corner + offset) for offset in (0, 1, n, n + 1))
+        return a.lerp(b, along_psi).lerp(c.lerp(d, along_psi), along_phi).sum(1)
 
     def _bond_energy(self, atoms: Tensor) -> Tensor:
         flat = atoms.transpose(1, 2).flatten(2)  # (3, models, 6 L)

@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from contactlib.devices import Device, check_memory, pick_device
+from contactlib.folding.confidence import rate_models
 from contactlib.folding.energy import Energy
 from contactlib.folding.potentials import GRID, Potential, prediction_potential, restraint_potential
 from contactlib.restraints import SELECTIONS, make_restraints
 from contactlib.structure.backbone import CA_CA, build_atoms, length_of, perpendicular
 from contactlib.types.errors import ContactlibError
 from contactlib.types.limits import check_length
-from contactlib.types.prediction import Prediction
+from contactlib.types.prediction import MIN_SEPARATION, Prediction
 from contactlib.types.restraints import Restraints
 from contactlib.types.structure import Structure
 
 PROTOCOLS = ("best", *SELECTIONS)
 N_MODELS = 20
 STEPS = 320
-# How far through the steps; then the step size in Å, the stiffness of the chain, and the weight of clashes.
-_SCHEDULE = np.array(
-    [(0, 1.0, 1, 1e-9), (0.6, 0.6, 2, 1e-9), (0.601, 0.6, 2, 0.1), (0.88, 0.06, 40, 3), (1, 0.004, 500, 20)]
-)
+# How far through the steps; then the step size in Å, and the weights of `Energy`: stiffness, packing, ramachandran.
+_SOFT = [(0, 1.0, 1, 1e-9, 0.1), (0.6, 0.6, 2, 1e-9, 1)]
+_SCHEDULE = np.array([*_SOFT, (0.601, 0.6, 2, 0.1, 1), (0.88, 0.06, 40, 6, 6), (1, 0.004, 500, 100, 6)])
+DRAG = 5.0  # how much of the force on a residue's neighbours along the chain acts on it too
 
 
 def fold(
@@ -34,6 +37,8 @@ def fold(
     device: Device = "auto",
 ) -> list[Structure]:
     """Build models of the backbone, best first. They are ranked by energy, without the native.
+
+    Each has a ``confidence`` and an ``expected_tm``, unless there are under 40 residues or under L / 2 contacts.
 
     Parameters
     ----------
@@ -50,12 +55,17 @@ def fold(
         raise ContactlibError("folding needs at least one model, and four residues")
     check_length(length)
     check_memory(16 * len(GRID) * length**2, f"folding {length:,} residues", where)
-    name = prediction.name if isinstance(prediction, Prediction) else "query"
+    name, numbers = (prediction.name, prediction.numbers) if isinstance(prediction, Prediction) else ("query", None)
     if isinstance(prediction, Prediction) and protocol != "best":
         prediction = make_restraints(prediction, protocol)
-    potential = (
-        prediction_potential(prediction) if isinstance(prediction, Prediction) else restraint_potential(prediction)
-    )
+    models = rate_models(build_models(prediction, n_models, seed, where), prediction)
+    return [replace(model, name=f"{name} model {rank}", numbers=numbers) for rank, model in enumerate(models, 1)]
+
+
+def build_models(source: Prediction | Restraints, n_models: int, seed: int, where: torch.device) -> list[Structure]:
+    """The models of `fold`, lowest energy first, before they are named and rated."""
+    length = len(source.sequence)
+    potential = prediction_potential(source) if isinstance(source, Prediction) else restraint_potential(source)
     energy, random = Energy(potential, where), np.random.default_rng(seed)
     shapes = [starting_shape(potential, random, where) for _ in range((n_models + 1) // 2)]
     # Distances cannot tell a shape from its mirror image, but L-amino acids fit only one: both are tried.
@@ -64,10 +74,7 @@ def fold(
     results = [_minimise(energy, part, random) for part in traces.tensor_split(-(-traces.shape[1] // at_once), 1)]
     atoms, energies = (torch.cat(parts).cpu().numpy() for parts in zip(*results, strict=True))
     best = np.argsort(energies, kind="stable")[:n_models]
-    return [
-        Structure(potential.sequence, atoms[k], f"{name} model {rank}", float(energies[k]))
-        for rank, k in enumerate(best, 1)
-    ]
+    return [Structure(source.sequence, atoms[k], energy=float(energies[k])) for k in best]
 
 
 def starting_shape(potential: Potential, random: np.random.Generator, device: torch.device) -> Tensor:
@@ -82,13 +89,21 @@ def starting_shape(potential: Potential, random: np.random.Generator, device: to
     paths = torch.as_tensor(np.minimum(edges, edges.T), dtype=torch.float32, device=device).fill_diagonal_(0)
     for k in range(length):
         paths = torch.minimum(paths, paths[:, k, None] + paths[k])
-    squares = paths.square().cpu()
-    values, vectors = torch.linalg.eigh(
-        (squares.mean(0) + squares.mean(1, keepdim=True) - squares - squares.mean()) / 2
-    )
-    shape = (vectors[:, -3:] * values[-3:].clamp(min=0).sqrt()).T.numpy() * 0.8  # paths wind, so they overestimate
+    # Residues far along the chain from any contact hardly count: a long loose loop would flatten the rest.
+    apart = abs(i[:, None] - i)
+    held = (apart <= 10) @ potential.contact_chances.any(0, where=apart >= MIN_SEPARATION)
+    shape = 0.8 * _classical_scaling(paths.cpu(), torch.as_tensor(held) + 0.01).numpy()  # paths wind, so are too long
     shape = np.pad(shape, ((0, 0), (1, 1)), "edge") + random.normal(0, 0.5, (3, length + 2))
     return torch.as_tensor(shape, dtype=torch.float32, device=device)
+
+
+def _classical_scaling(distances: Tensor, weights: Tensor) -> Tensor:
+    """(3, L) points at about these distances, along the three main axes of the points that weigh most."""
+    squares, shares = distances.square(), weights / weights.sum()
+    means = squares @ shares
+    products = (means + means[:, None] - squares - means @ shares) / 2 * shares.sqrt()
+    values, vectors = torch.linalg.eigh(shares.sqrt()[:, None] * products)
+    return (products @ vectors[:, -3:] / values[-3:].clamp(min=1e-3).sqrt()).T
 
 
 def _minimise(energy: Energy, trace: Tensor, random: np.random.Generator) -> tuple[Tensor, Tensor]:
@@ -102,22 +117,25 @@ def _minimise(energy: Energy, trace: Tensor, random: np.random.Generator) -> tup
     trace, sides = points[:, 0], points[:, 1, :, :-1]
     mean, size = torch.zeros_like(points), torch.zeros_like(points[0])
     reach = points.new_tensor([1, 0.5])[:, None, None]
+    position = torch.arange(trace.shape[2], device=trace.device)
+    neighbours = (-abs(position[:, None] - position) / 4).softmax(0)
     for step in range(STEPS):
-        rate, stiffness, packing = (
+        rate, stiffness, packing, ramachandran = (
             np.exp(np.interp(step / STEPS, _SCHEDULE[:, 0], np.log(v))) for v in _SCHEDULE.T[1:]
         )
         if (solid := packing > 0.01) and (energy.neighbours is None or step % 15 == 0):
             energy.find_neighbours(trace, sides)
         with torch.enable_grad():
             moving = points.detach().requires_grad_()
-            total = energy(moving[:, 0], moving[:, 1, :, :-1], stiffness, packing * solid).sum()
+            total = energy(moving[:, 0], moving[:, 1, :, :-1], stiffness, packing * solid, ramachandran).sum()
             (gradient,) = torch.autograd.grad(total, moving)
+        gradient[:, 0] += DRAG * gradient[:, 0] @ neighbours  # so that a helix or a strand moves as one
         mean.lerp_(gradient, 0.1)
         size.lerp_(gradient.square().sum(0), max(0.05, 1 / (step + 1)))
         points.addcmul_(mean, reach / (size.sqrt() + 1e-6), value=-rate)
         sides.copy_(perpendicular(sides, trace.diff()))
     energy.find_neighbours(trace, sides)
-    energies, energy.neighbours = energy(trace, sides, stiffness=50, packing=1), None
+    energies, energy.neighbours = energy(trace, sides, stiffness=50, packing=1, ramachandran=5), None
     for _ in range(20):  # take up what strain is left in the bond lengths
         bonds = trace.diff()
         excess = bonds * (1 - CA_CA / length_of(bonds)) / 2

@@ -7,18 +7,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from contactlib.io.locations import DATA
 from contactlib.restraints import make_restraints
 from contactlib.structure.backbone import ATOMS
 from contactlib.types.errors import ContactlibError
 from contactlib.types.geometry import Floats
-from contactlib.types.prediction import MIN_SEPARATION, Prediction
+from contactlib.types.prediction import Prediction
 from contactlib.types.restraints import Distance, Restraints
 
 # Chosen on the validation chains.
 DISTANCE_WEIGHT = 0.45
 FUNNEL_WEIGHT = 0.1  # draws likely contacts together from beyond the last class of distance
-NON_CONTACT_WEIGHT = 0.3
-BOND_WEIGHT = 11.0
+CONTACT_WEIGHT = 2.0
+NON_CONTACT_WEIGHT = 0.8
+MARGIN = 2.25  # Å: a predictor's best contacts are mostly close ones, so they are drawn this far inside their limit
+DIHEDRAL_WEIGHT = 3.0
+TORSION_WEIGHT = 1.5
+BOND_WEIGHT, TABLE_BOND_WEIGHT = 11.0, 2.0  # for predicted hydrogen bonds, and for those of hbond.tbl
 COMPACTNESS = 0.02
 VOLUME_EXPONENT = 1.57  # in a globule, the number of pairs grows about as this power of their distance
 FAR_WIDTH = 10  # Å, granted to the open last class of distance
@@ -26,6 +31,7 @@ FAR_WIDTH = 10  # Å, granted to the open last class of distance
 STEP = 0.5
 GRID = np.arange(0, 24 + STEP, STEP, dtype=np.float32)  # Å; past its end a table keeps its last slope
 ANGLES = np.radians(np.arange(-180, 181, 5))
+RAMACHANDRAN = DATA / "ramachandran.npy"  # (torsion kinds, ANGLES, ANGLES) energies, from scripts/backbones.py
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +48,7 @@ class Potential:
 
 
 def restraint_potential(restraints: Restraints) -> Potential:
-    """Exactly what the CNS tables say: no energy inside each restraint's bounds."""
+    """What the CNS tables say, whatever the order of their lines."""
     sequence, length = restraints.sequence, len(restraints.sequence)
     pairs, chances = _excluded_volume(sequence), np.zeros((length, length))
     bonds = list(restraints.hydrogen_bonds)
@@ -51,20 +57,23 @@ def restraint_potential(restraints: Restraints) -> Potential:
             bonds.append(restraint)
             continue
         (i, _), (j, _) = restraint.atoms
-        outside = np.maximum(restraint.target - restraint.minus - GRID, GRID - restraint.target - restraint.plus)
-        pairs[[i, j], [j, i]] += _forgiving(outside)
+        low, high = restraint.target - restraint.minus, restraint.target + restraint.plus
+        outside = np.maximum(low - GRID, GRID - max(high - MARGIN, (low + high) / 2))
+        pairs[[i, j], [j, i]] += CONTACT_WEIGHT * _forgiving(outside)
         chances[i, j] = chances[j, i] = 0.5
+    pairs += _non_contacts(chances)
     if unknown := {name for bond in bonds for _, name in bond.atoms} - set(ATOMS):
         raise ContactlibError(f"a restraint names the atom {min(unknown)}, and models have only {', '.join(ATOMS)}")
-    torsions, helical = _ramachandran(sequence), np.zeros(length, bool)
+    torsions, helical = np.zeros((2, length, len(ANGLES))), np.zeros(length, bool)
     for dihedral in restraints.dihedrals:
         names, residue = tuple(name for _, name in dihedral.atoms), dihedral.atoms[1][0]
         if names not in (kinds := [("C", "N", "CA", "C"), ("N", "CA", "C", "N")]):
             raise ContactlibError(f"only phi and psi can be restrained, not {'-'.join(names)}")
         outside = abs((np.degrees(ANGLES) - dihedral.angle + 180) % 360 - 180) - dihedral.spread
-        torsions[kinds.index(names), residue] = dihedral.constant * (1 - np.cos(np.radians(outside.clip(0))))
+        strain = 1 - np.cos(np.radians(outside.clip(0)))
+        torsions[kinds.index(names), residue] = DIHEDRAL_WEIGHT * dihedral.constant * strain
         helical[residue] |= kinds.index(names) == 1 and -70 < dihedral.angle < 0
-    return Potential(sequence, pairs, torsions, tuple(bonds), np.ones(len(bonds)), chances, helical)
+    return Potential(sequence, pairs, torsions, tuple(bonds), np.full(len(bonds), TABLE_BOND_WEIGHT), chances, helical)
 
 
 def prediction_potential(prediction: Prediction) -> Potential:
@@ -72,30 +81,22 @@ def prediction_potential(prediction: Prediction) -> Potential:
     base = restraint_potential(replace(make_restraints(prediction), contacts=()))
     length = len(prediction)
     apart = abs(np.subtract(*np.indices((length, length))))
-    chances = _contact_chances(prediction) * (apart >= MIN_SEPARATION)
+    yes_or_no = np.isin(prediction.scores, (0, 1)).all()
+    chances = (prediction.scores.astype(np.float32) if yes_or_no else _contact_chances(prediction)) * (apart >= 3)
     if prediction.distances is None or prediction.distance_edges is None:
-        complete = min(
-            chances.sum() / (4 * length), 1
-        )  # a folded chain has about 2 L contacts, each counted twice here
-        terms = [
-            (chances, _forgiving(GRID - 7.5)),
-            (
-                NON_CONTACT_WEIGHT * complete * (chances < 0.1) * (apart >= MIN_SEPARATION),
-                np.tanh((8.5 - GRID).clip(0) / 2),
-            ),
-        ]
-        pairs = _tables(terms)
+        # A map of yes and no is taken to be whole, with the contacts just under 8 Å too, and is held to more firmly.
+        limit, firmness = (7.3, 2.5) if yes_or_no else (8 - MARGIN, 1)
+        pairs = firmness * (_tables([(CONTACT_WEIGHT * chances, _forgiving(GRID - limit))]) + _non_contacts(chances))
     else:
-        pairs = _distance_energy(prediction.distances, prediction.distance_edges) * (DISTANCE_WEIGHT * (apart >= 3))[
-            ..., None
-        ].astype(np.float32)
+        weights = (DISTANCE_WEIGHT * (apart >= 3)).astype(np.float32)
+        pairs = _distance_energy(prediction.distances, prediction.distance_edges) * weights[..., None]
         pairs += _tables([(FUNNEL_WEIGHT * chances, _forgiving(GRID - 8))])
     potential = replace(base, pairs=base.pairs + pairs, contact_chances=chances)
     if prediction.torsions is not None:
         bins = prediction.torsions.shape[2]
         centres = np.radians((np.arange(bins) + 0.5) * 360 / bins - 180)
-        smoothed = prediction.torsions.transpose(1, 0, 2) @ _bump(centres[:, None], 8)
-        potential = replace(potential, torsions=-np.log(smoothed + 1e-3))
+        smoothed = prediction.torsions.transpose(1, 0, 2) @ torsion_bump(centres[:, None], 8)
+        potential = replace(potential, torsions=-TORSION_WEIGHT * np.log(smoothed + 1e-3))
     if prediction.hydrogen_bonds is not None:
         likely = np.argwhere((prediction.hydrogen_bonds > 0.1) & [letter != "P" for letter in prediction.sequence])
         bonds = tuple(Distance(((i, "O"), (j, "H")), 1.99, 0.1, 0.1) for i, j in likely.tolist())
@@ -111,11 +112,17 @@ def _contact_chances(prediction: Prediction) -> Floats:
     chances = np.zeros(prediction.scores.shape, np.float32)
     if prediction.probabilities is not None:
         chances[i, j] = prediction.probabilities[i, j]
-    elif np.isin(prediction.scores, (0, 1)).all():  # a map of yes and no
-        chances = np.triu(prediction.scores).astype(np.float32)
     else:
         chances[i, j] = 0.9 * np.exp(-np.arange(len(i)) / len(prediction))
     return chances + chances.T
+
+
+def _non_contacts(chances: Floats) -> Floats:
+    """(L, L, GRID) pairs that are not named keep apart, unless few pairs are named, or none so near in sequence."""
+    apart = abs(np.subtract(*np.indices(chances.shape)))
+    unnamed = (chances < 0.1) & (apart >= apart[chances > 0].min(initial=len(chances)))
+    complete = min(chances.sum() / len(chances), 1)
+    return _tables([(NON_CONTACT_WEIGHT * complete * unnamed, np.tanh((8.5 - GRID).clip(0) / 2))])
 
 
 def _distance_energy(distances: Floats, edges: Floats) -> Floats:
@@ -153,23 +160,12 @@ def _excluded_volume(sequence: str) -> Floats:
     )
 
 
-def _bump(centre: Floats | float, degrees: float) -> Floats:
-    return np.exp((np.cos(ANGLES - centre) - 1) / np.radians(degrees) ** 2)
+def torsion_bump(centres: Floats, degrees: float) -> Floats:
+    """(n, ANGLES) a bell of this width about each of (n, 1) angles in radians."""
+    return np.exp((np.cos(ANGLES - centres) - 1) / np.radians(degrees) ** 2)
 
 
-def _ramachandran(sequence: str) -> Floats:
-    """(2, L, ANGLES) a rough preference for the torsions that loops usually have."""
-
-    def energy(*peaks: tuple[float, float, float]) -> Floats:
-        return -np.log(1e-3 + sum(height * _bump(np.radians(centre), width) for centre, width, height in peaks))
-
-    phi = {"G": energy((-80, 25, 0.6), (85, 22, 1), (180, 40, 0.3)), "P": energy((-65, 11, 1))}
-    phi |= dict.fromkeys("ND", energy((-70, 15, 1), (-110, 28, 0.6), (57, 11, 0.3)))
-    other_phi = energy((-68, 15, 1), (-115, 27, 0.5), (57, 11, 0.06))
-    psi, glycine_psi = energy((140, 24, 1), (-22, 24, 0.8), (60, 30, 0.08)), energy((0, 28, 1), (180, 30, 0.6))
-    return 0.5 * np.array(
-        [
-            [phi.get(letter, other_phi) for letter in sequence],
-            [glycine_psi if letter == "G" else psi for letter in sequence],
-        ]
-    )
+def torsion_kinds(sequence: str) -> list[int]:
+    """Each residue's table in `RAMACHANDRAN`: 0 for glycine, 1 for proline, 2 before a proline, 3 for the rest."""
+    kinds = {"G": 0, "P": 1}
+    return [kinds.get(letter, 2 if sequence[i + 1 : i + 2] == "P" else 3) for i, letter in enumerate(sequence)]

@@ -1,15 +1,18 @@
-"""Compare a model with the native, residue by residue: superposition, RMSD and TM-score."""
+"""Compare a model with the native, residue by residue: superposition, RMSD, TM-score and lDDT."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from contactlib.io.residue_matching import match_residues
 from contactlib.types.errors import ContactlibError
-from contactlib.types.geometry import Floats
+from contactlib.types.geometry import Floats, distances
 from contactlib.types.structure import Structure
+
+LDDT_RADIUS, LDDT_TOLERANCES = 15.0, (0.5, 1.0, 2.0, 4.0)  # Å
 
 
 def tm_score(model: Structure, native: Structure) -> float:
@@ -19,9 +22,23 @@ def tm_score(model: Structure, native: Structure) -> float:
 
 def rmsd(model: Structure, native: Structure) -> float:
     """The least root-mean-square distance between the CA atoms that both have, in Å."""
-    moving, fixed = _shared(model, native)
+    moving, fixed, _ = _shared(model, native)
     rotation, shift = kabsch(moving, fixed, np.ones((1, len(fixed))))
     return float(np.sqrt(np.square(moving @ rotation[0] + shift[0] - fixed).sum(1).mean()))
+
+
+def lddt(model: Structure, native: Structure) -> Floats:
+    """(L,) the CA lDDT of each residue of the model, from 0 to 100, and NaN where the native lacks it.
+
+    It is the share of a residue's native distances under 15 Å that the model keeps to within 0.5, 1, 2 and 4 Å.
+    """
+    moving, fixed, residues = _shared(model, native)
+    true = distances(fixed, fixed)
+    near, error = (true < LDDT_RADIUS) & ~np.eye(len(true), dtype=bool), abs(distances(moving, moving) - true)
+    kept = np.mean([(near & (error < tolerance)).sum(1) for tolerance in LDDT_TOLERANCES], axis=0)
+    scores = np.full(len(model), np.nan)
+    scores[residues] = 100 * kept / np.where(near.any(1), near.sum(1), np.nan)
+    return scores
 
 
 def superimpose(model: Structure, native: Structure) -> Structure:
@@ -41,8 +58,8 @@ def kabsch(moving: Floats, fixed: Floats, weights: Floats) -> tuple[Floats, Floa
     return rotation, end[:, None] - start[:, None] @ rotation
 
 
-def _shared(model: Structure, native: Structure) -> tuple[Floats, Floats]:
-    """The CA atoms of the residues that both have. Where the sequences differ, they are aligned."""
+def _shared(model: Structure, native: Structure) -> tuple[Floats, Floats, NDArray[np.intp]]:
+    """The CA atoms of the residues that both have, and their places in the model. Unlike sequences are aligned."""
     pairs = np.arange(len(native)).repeat(2).reshape(-1, 2)
     if model.sequence != native.sequence:
         pairs, _ = match_residues(native.sequence, model.sequence, np.r_[0, ~native.bonded()].astype(int))
@@ -52,12 +69,12 @@ def _shared(model: Structure, native: Structure) -> tuple[Floats, Floats]:
     both = np.isfinite(moving[:, 0] + fixed[:, 0])
     if both.sum() < 3:
         raise ContactlibError(f"{model.name} and {native.name} share fewer than three resolved residues")
-    return moving[both].astype(float), fixed[both].astype(float)
+    return moving[both].astype(float), fixed[both].astype(float), pairs[both, 1]
 
 
 def _best_superposition(model: Structure, native: Structure) -> tuple[float, Floats, Floats]:
     """The published search: fit each fragment, then refit on the residues that came close, until they stay the same."""
-    moving, fixed = _shared(model, native)
+    moving, fixed, _ = _shared(model, native)
     length, n, position = native.resolved.sum(), len(fixed), np.arange(len(fixed))
     d0 = max(1.24 * np.cbrt(length - 15) - 1.8, 0.5)
     sizes = {max(size, min(4, n)) for size in (n, n // 2, n // 4, n // 8, n // 16, 4) if size <= n}

@@ -9,6 +9,7 @@ from Bio.PDB import PDBParser, PPBuilder
 
 import contactlib as cl
 from contactlib.experiments.benchmark import native_prediction
+from contactlib.folding.potentials import restraint_potential
 from contactlib.structure.secondary_structure import assign_secondary_structure
 from contactlib.types.geometry import dihedral, distances, unit
 
@@ -52,7 +53,7 @@ def test_helices_are_right_handed_and_strands_pair(models, protein):
 
 def test_native_contacts_give_the_native_fold_despite_wrong_ones(protein):
     perfect = native_prediction(protein)
-    assert cl.tm_score(cl.fold(perfect, 6)[0], protein.structure) > 0.7
+    assert cl.tm_score(cl.fold(perfect, 6)[0], protein.structure) > 0.8
     i, j = np.random.default_rng(0).permutation(np.argwhere(np.triu(protein.structure.distances() > 14, 12)))[:25].T
     noisy = perfect.scores.copy()
     noisy[i, j] = noisy[j, i] = 1
@@ -70,6 +71,34 @@ def test_the_papers_protocols_fold_from_the_exported_files(tmp_path, prediction,
         cl.fold(cl.read_restraints(tmp_path), 1, device="cpu")[0],
     )
     np.testing.assert_array_equal(direct.coordinates, read.coordinates)
+
+
+def test_the_order_of_a_table_says_nothing(prediction):
+    restraints = cl.make_restraints(prediction)
+    backwards = replace(restraints, contacts=restraints.contacts[::-1])
+    np.testing.assert_array_equal(restraint_potential(restraints).pairs, restraint_potential(backwards).pairs)
+
+
+def test_a_list_of_long_range_contacts_does_not_keep_near_residues_apart(prediction):
+    restraints = cl.make_restraints(prediction)
+    far = tuple(r for r in restraints.contacts if r.atoms[1][0] - r.atoms[0][0] >= 24)
+    listed, empty = (restraint_potential(replace(restraints, contacts=some)).pairs for some in (far, ()))
+    apart = abs(np.subtract(*np.indices(prediction.scores.shape)))
+    assert (listed != empty).any(2)[apart < 24].sum() == 0 and (listed != empty).any(2)[apart > 40].all()
+
+
+def test_a_long_loop_with_no_contacts_does_not_spoil_the_rest(protein):
+    native, cut = protein.structure, protein.secondary_structure.index("CC", len(protein.structure) // 3) + 1
+    sequence = native.sequence[:cut] + "GSTDK" * 18 + native.sequence[cut:]
+    native = cl.Structure(sequence, np.insert(native.coordinates, [cut] * 90, np.nan, axis=0))
+    states = protein.secondary_structure[:cut] + "C" * 90 + protein.secondary_structure[cut:]
+    contacts = cl.Prediction(sequence, native.contacts().astype(float), secondary_structure=states)
+    assert cl.tm_score(cl.fold(contacts, 4)[0], native) > 0.75
+
+
+def test_models_keep_the_predictions_numbers(prediction):
+    numbers = tuple(str(k + 101) for k in range(len(prediction)))
+    assert cl.fold(replace(prediction, numbers=numbers), 1, "z")[0].numbers == numbers
 
 
 def test_a_chain_with_no_contacts_still_folds():
