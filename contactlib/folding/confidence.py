@@ -64,6 +64,7 @@ def features(model: Structure, evidence: Prediction | Restraints) -> tuple[Clues
     own |= {"buried": np.log((built < LDDT_RADIUS).sum(1)), "helix": states == "H", "strand": states == "E"}
     chain = {f"{name}, chain": values.mean(keepdims=True) for name, values in own.items()}
     chain |= {"constant": np.ones(1), "shortness": np.array([len(model) ** -0.5])}
+    chain["spread"] = np.log([model.atom("CA").var(0).sum() / len(model) ** 0.76])  # size, against a globule's
     around = {f"{name}, around": _mean(values, np.exp(-apart / 3)) for name, values in own.items()}
     return own | around | {name: value.repeat(len(model)) for name, value in chain.items()}, chain
 
