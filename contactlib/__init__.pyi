@@ -37,7 +37,7 @@ from .restraints import (
     select_contacts as select_contacts,
     write_restraints as write_restraints,
 )
-from .structure.superposition import rmsd as rmsd, superimpose as superimpose, tm_score as tm_score
+from .structure.superposition import lddt as lddt, rmsd as rmsd, superimpose as superimpose, tm_score as tm_score
 from .training.corpus_building import build_corpus as build_corpus
 from .training.loop import train as train
 from .training.recalibration import recalibrate as recalibrate

@@ -22,12 +22,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from backbones import model_quality, summarise_quality
 
 import contactlib as cl
 from contactlib.datasets.corpus import find_corpus
 from contactlib.devices import fast_dtype
 from contactlib.experiments import arms as experiments
-from contactlib.experiments.benchmark import score
+from contactlib.experiments.benchmark import native_prediction, score
 from contactlib.experiments.comparison import run_arms
 from contactlib.experiments.ensemble import composition, score_chain, score_variants, two_folds
 from contactlib.experiments.summaries import calibration
@@ -144,21 +145,28 @@ def case_studies(work: Path) -> Tables:
 
 
 def folded(work: Path, split: str, model: str, protocol: str) -> pd.DataFrame:
-    """The default number of models for the default method, and fewer for the rest, to fit two cores."""
-    n_models = 4 if model == "native" else N_MODELS if model in ("raptorx", "esm") and protocol == "best" else 6
-    path = work / f"folding-{split}-{model}-{protocol}.csv"
-    scores = once(path, cl.benchmark, model, split, [protocol], n_models, SEED, cache_dir=work / "features")
-    scores = scores.rename(columns={f"TM {protocol}": "first", f"TM {protocol}, best of 5": "best of 5"})
-    columns = ["id", "model", "length", "long L", "first", "best of 5"]
-    return scores[columns].assign(split=split, protocol=protocol, models=n_models)
+    """The default number of models for our two networks, and fewer for the rest, to fit two cores."""
+    n_models = 4 if model == "native" else N_MODELS if model in ("raptorx", "esm") else 6
+    run, rows = None if model == "native" else predictor(model, cache_dir=work / "features"), []
+    for protein in chains(split):
+        prediction, native = run(protein.alignment) if run else native_prediction(protein), protein.structure
+        models = cl.fold(prediction, n_models, protocol, SEED)
+        scores = [cl.tm_score(one, native) for one in models[:5]]
+        row = {"id": protein.id, "model": model, "length": native.resolved.sum()}
+        row |= {"long L": cl.precision(prediction, native), "first": scores[0], "best of 5": max(scores)}
+        rows.append(row | model_quality(models[0], native))
+    return pd.DataFrame(rows).assign(split=split, protocol=protocol, models=n_models)
 
 
 def folding(work: Path) -> Tables:
-    """The folder's own accuracy on psicov150, and Table 3 on casp12."""
-    jobs = [("psicov150", model, "best") for model in ("native", "raptorx")] + [("casp12", "native", "best")]
+    """The folder's own accuracy, Table 3 on casp12, and how sound the first models and their confidence are."""
+    jobs = [("psicov150", "raptorx", "best"), ("psicov150", "native", "best"), ("casp13", "raptorx", "best")]
+    jobs += [("casp12", "native", "best"), ("casp12", "esm", "best")]
     jobs += product(["casp12"], ("raptorx", "shallow", "couplings"), ("best", "z", "top-l"))
-    jobs.append(("casp12", "esm", "best"))
-    yield "folding", pd.concat(folded(work, *job) for job in jobs), "the corpus"
+    scores = pd.concat(once(work / f"folding-{'-'.join(job)}.csv", folded, work, *job) for job in jobs)
+    job = ["split", "model", "protocol"]
+    yield "folding", scores[["id", *job, "models", "length", "long L", "first", "best of 5"]], "the corpus"
+    yield "model_quality", scores.groupby(job, sort=False).apply(summarise_quality).reset_index(), "the corpus"
 
 
 def genetic(work: Path) -> Tables:
