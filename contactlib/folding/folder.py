@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from contactlib.devices import Device, check_memory, pick_device
+from contactlib.devices import Device, check_memory, pick_device, within_memory
 from contactlib.folding.confidence import rate_models
 from contactlib.folding.energy import Energy
 from contactlib.folding.potentials import GRID, Potential, prediction_potential, restraint_potential
@@ -62,6 +62,7 @@ def fold(
     return [replace(model, name=f"{name} model {rank}", numbers=numbers) for rank, model in enumerate(models, 1)]
 
 
+@within_memory()
 def build_models(source: Prediction | Restraints, n_models: int, seed: int, where: torch.device) -> list[Structure]:
     """The models of `fold`, lowest energy first, before they are named and rated."""
     length = len(source.sequence)
