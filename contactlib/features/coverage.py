@@ -5,7 +5,6 @@ import numpy as np
 from contactlib.types import GAP, Alignment, Bools, Ints
 
 STRETCH = 10  # columns: the ragged ends of an ordinary family are shorter
-STRAY_SHARE = 0.02
 
 
 def homologues_by_column(alignment: Alignment) -> Ints:
@@ -14,10 +13,19 @@ def homologues_by_column(alignment: Alignment) -> Ints:
     return (codes != GAP).sum(0) - (codes == codes[0]).all(1).sum() * (codes[0] != GAP)
 
 
-def family_columns(alignment: Alignment, stray_share: float = STRAY_SHARE) -> Bools:
-    """(L,) False in each stretch of ten or more columns that only the query and stray rows have.
+def bare_stretches(alignment: Alignment, length: int = STRETCH, share: float = 0.02) -> Bools:
+    """(L,) True in each stretch of ``length`` columns or more that only the query and stray rows have.
 
-    Strays are a row or two, or ``stray_share`` of the rows, as long as they are a minority.
+    Strays are a row or two, or this ``share`` of the rows, as long as they are a minority.
+    """
+    counts = homologues_by_column(alignment)
+    bare = (counts <= max(2, share * counts.max())) & (2 * counts < counts.max())
+    runs = np.cumsum(~bare)  # the columns of one stretch share a number
+    return bare & (np.bincount(runs, bare)[runs] >= length)
+
+
+def family_columns(alignment: Alignment, share: float = 0.02) -> Bools:
+    """(L,) False in the `bare_stretches`. One of 30 columns or more may have a tenth of the rows.
 
     Examples
     --------
@@ -25,7 +33,4 @@ def family_columns(alignment: Alignment, stray_share: float = STRAY_SHARE) -> Bo
     >>> tagged.take_columns(np.flatnonzero(family_columns(tagged))).rows
     ['KVLW', 'RVLF']
     """
-    counts = homologues_by_column(alignment)
-    bare = (counts <= max(2, stray_share * counts.max())) & (2 * counts < counts.max())
-    runs = np.cumsum(~bare)  # the columns of one stretch share a number
-    return ~bare | (np.bincount(runs, bare)[runs] < STRETCH)
+    return ~(bare_stretches(alignment, STRETCH, share) | bare_stretches(alignment, 30, 0.1))

@@ -25,7 +25,7 @@ def meff(alignment: Alignment, identity: float = 0.7, device: Device = "auto") -
     ----------
     identity
         Two rows are neighbours when at least this share of their columns match. A gap matches a gap, so columns
-        that only the query has are left out, as are long stretches that only a stray row or two share with it.
+        that only the query has are left out, as are long stretches that only stray rows share with it.
 
     Examples
     --------
@@ -45,7 +45,7 @@ def sequence_weights(alignment: Alignment, identity: float = 0.7, device: Device
 
 
 def _compared(alignment: Alignment, device: Device) -> Tensor:
-    shared = (homologues_by_column(alignment) > 0) & family_columns(alignment, stray_share=0)
+    shared = (homologues_by_column(alignment) > 0) & family_columns(alignment, share=0)
     return torch.tensor(alignment.codes.compress(shared | ~shared.any(), 1), device=pick_device(device))
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from contactlib.devices import Device, check_memory, pick_device, within_memory
-from contactlib.features.coverage import family_columns
+from contactlib.features.coverage import bare_stretches
 from contactlib.features.neighbours import count_neighbours, matches_needed
 from contactlib.features.onehot import OneHot
 from contactlib.types import Alignment, check_length
@@ -18,11 +18,11 @@ WINDOW = 1_000
 
 
 def weighted_rows(alignment: Alignment, device: Device = "auto") -> tuple[Tensor, Tensor]:
-    """The rows (N, L) that are left after thinning, and their weights (N,) over the family's columns."""
+    """The rows (N, L) that are left after thinning, and their weights (N,) without the `bare_stretches`."""
     check_length(alignment.length)
     thinned = thin(alignment, device=device)
     codes = torch.tensor(thinned.codes, device=pick_device(device))
-    return codes, ccmpred_weights(codes[:, np.flatnonzero(family_columns(thinned))])
+    return codes, ccmpred_weights(codes[:, np.flatnonzero(~bare_stretches(thinned))])
 
 
 def ccmpred_weights(codes: Tensor) -> Tensor:
@@ -42,7 +42,7 @@ def thin(alignment: Alignment, max_rows: int = THINNED_ROWS, device: Device = "a
     others = np.frombuffer(b"".join(rows), np.uint8).reshape(-1, alignment.length)
     if len(others) >= max_rows:
         random = np.random.default_rng(0)
-        codes = torch.tensor(others.compress(family_columns(alignment), 1), device=pick_device(device))
+        codes = torch.tensor(others.compress(~bare_stretches(alignment), 1), device=pick_device(device))
         sample = codes[random.permutation(len(codes))[:1_000]]
         crowding = count_neighbours(codes, matches_needed(0.8, codes.shape[1]), sample)
         priority = random.exponential(size=len(codes)) * crowding.clamp(min=1).cpu().numpy()

@@ -6,11 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from contactlib.devices import Device
+from contactlib.features.coverage import family_columns
 from contactlib.features.meff import meff
 from contactlib.features.rows import thin
 from contactlib.io.locations import RECORDED
 from contactlib.prediction.checkpoints import MODELS
+from contactlib.prediction.domains import as_ranges
 from contactlib.types import Alignment, Prediction
+from contactlib.types.prediction import ranked_pairs
 
 DOUBTFUL = 0.4  # long-range top L precision
 SHALLOW = 100  # Meff
@@ -37,6 +40,8 @@ def with_confidence(prediction: Prediction, alignment: Alignment, device: Device
     expected = expected_precision(prediction)
     if expected is not None and expected >= DOUBTFUL:
         return replace(prediction, expected_precision=expected)
+    if note := _bare_part(prediction, alignment):
+        return replace(prediction, expected_precision=expected, advice=note)
     depth = meff(thin(alignment, device=device), device=device)
     if (expected := expected_precision(prediction, depth)) is not None and expected >= DOUBTFUL:
         return replace(prediction, expected_precision=expected)
@@ -53,3 +58,17 @@ def with_confidence(prediction: Prediction, alignment: Alignment, device: Device
         advice += f": expect about {expected:.0%} of the top L long-range pairs to be right"
     advice += f". What would help: {remedies}." if remedies else ". The chain may have few long-range contacts."
     return replace(prediction, expected_precision=expected, advice=advice)
+
+
+def _bare_part(prediction: Prediction, alignment: Alignment) -> str | None:
+    """What to say where the family's part is well predicted, and only a tag or a fusion partner is in doubt."""
+    family = family_columns(alignment)
+    if prediction.probabilities is None or family.all():
+        return None
+    best = prediction.probabilities[ranked_pairs(prediction.scores, 24, among=family)][: family.sum()]
+    if (expected := best.sum() / family.sum()) < DOUBTFUL:
+        return None
+    return (
+        f"Low confidence in positions {as_ranges(np.flatnonzero(~family))}, which hardly any homologue has. "
+        f"In the rest, expect about {expected:.0%} of its top L long-range pairs to be right."
+    )

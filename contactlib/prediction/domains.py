@@ -60,9 +60,14 @@ def suggest_domains(prediction: Prediction, min_size: int = 40, threshold: float
     i, j = prediction.top(2 * len(prediction))
     weights = np.zeros(prediction.scores.shape)
     weights[i, j] = weights[j, i] = 1 if prediction.probabilities is None else prediction.probabilities[i, j]
-    domains = sorted(_split(weights, np.arange(len(prediction)), min_size, threshold), key=min)
-    runs = [np.split(residues + 1, np.flatnonzero(np.diff(residues) > 1) + 1) for residues in domains]
-    return [",".join(f"{run[0]}-{run[-1]}" for run in domain) for domain in runs]
+    domains = _split(weights, np.arange(len(prediction)), min_size, threshold)
+    return [as_ranges(residues) for residues in sorted(domains, key=min)]
+
+
+def as_ranges(residues: Ints) -> str:
+    """The reverse of `parse_domains`, for one domain."""
+    runs = np.split(residues + 1, np.flatnonzero(np.diff(residues) > 1) + 1)
+    return ",".join(f"{run[0]}-{run[-1]}" for run in runs)
 
 
 def _split(weights: Floats, residues: Ints, min_size: int, threshold: float) -> list[Ints]:

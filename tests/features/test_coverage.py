@@ -16,21 +16,28 @@ def fused(alignment, at, strays=0):
     return joined, np.r_[:at, at + PARTNER.length : joined.length]
 
 
-@pytest.mark.parametrize("strays", [0, 2])
+@pytest.mark.parametrize("strays", [0, 2, 5])
 @pytest.mark.parametrize("place", [0, 0.5, 1])
 def test_a_fusion_partner_changes_neither_meff_nor_the_domains_contacts(protein, prediction, place, strays):
     joined, domain = fused(protein.alignment, round(place * protein.alignment.length), strays)
     assert cl.meff(joined) == cl.meff(protein.alignment)
-    np.testing.assert_allclose(cl.profile(joined)[domain], cl.profile(protein.alignment), atol=1e-6)
+    if strays <= 2:
+        np.testing.assert_allclose(cl.profile(joined)[domain], cl.profile(protein.alignment), atol=1e-6)
     result = cl.predict(joined)
     np.testing.assert_array_equal(np.triu(result.scores[np.ix_(domain, domain)], 6), np.triu(prediction.scores, 6))
     assert "deeper alignment" not in (result.advice or "")
 
 
-def test_a_deep_family_may_have_more_strays():
-    alignment = cl.example().alignment
-    joined, domain = fused(alignment, 0, strays=len(alignment) // 60)
-    assert len(alignment) // 60 > 2 and list(np.flatnonzero(family_columns(joined))) == list(domain)
+def test_the_advice_names_the_part_that_has_no_homologues():
+    alignment = cl.example("1ctfA").alignment
+    joined, _ = fused(fused(alignment, 68)[0], 68 + 120)
+    advice, alone = cl.predict(joined).advice, cl.predict(alignment).expected_precision
+    assert "positions 69-308," in advice and f"{alone:.0%}" in advice and "deeper" not in advice
+
+
+def test_a_second_domain_that_many_rows_have_belongs_to_the_family():
+    alignment = cl.example("1ctfA").alignment
+    assert family_columns(fused(alignment, 0, strays=len(alignment) // 3)[0]).mean() > 0.9
 
 
 @pytest.mark.parametrize("rows", [["MKVLWEEFGHIK"], ["MKVLWEEFGHIK"] * 2, ["MKVLWEEFGHIK", "-" * 12]])
