@@ -27,6 +27,8 @@ from contactlib.prediction.results import N_KEPT, write_files, write_models
 from contactlib.types import ContactlibError, Prediction, Structure
 from contactlib.types.residues import numbers_from
 
+_PLOT_MARK = "contactlib benchmark"  # how a rerun tells its plot from a picture of the user's
+
 
 def predict(a: Namespace) -> int:
     """A bad file is reported, and the rest finish. Under ``torchrun`` the processes share out the files."""
@@ -174,11 +176,17 @@ def train(a: Namespace) -> None:
 
 
 def benchmark(a: Namespace) -> None:
+    from contactlib.datasets.folders import read_folder
     from contactlib.experiments.summaries import held_out
     from contactlib.prediction.models import predictor
 
     split = a.split or ("casp12" if a.predictions else "validation")
-    proteins = Path(a.natives).absolute() if a.natives else _split(a, split) if a.corpus else split
+    read = [Path(folder).resolve() for folder in (a.natives, *(a.predictions or ())) if folder]
+    if a.output and Path(a.output).exists() and any(map(Path(a.output).resolve().is_relative_to, read)):
+        raise ContactlibError(f"{a.output}: this is among the files to be read: choose another output")
+    proteins: Any = read_folder(a.natives) if a.natives else _split(a, split) if a.corpus else split
+    if a.natives:
+        print(*(describe_native(protein.structure) for protein in proteins), sep="\n")
     options = _given(protocols=a.protocol, n_models=a.models, seed=a.seed, device=a.device, cache_dir=a.cache)
     if a.predictions:
         scores = cl.benchmark_predictions(a.predictions, proteins, a.model, **options)
@@ -213,7 +221,8 @@ def _print_comparison(scores: Any, output: str | None) -> None:
 
         figure = Figure((5.5, 5.5), layout="constrained")
         cl.plot_comparison(scores, ax=figure.add_subplot())
-        figure.savefig(f"{output.removesuffix('.csv')}.png")
+        save = {".png": partial(figure.savefig, metadata={"Software": _PLOT_MARK})}
+        write_named(Path(output).parent, stem(output), save, lambda _, old: _PLOT_MARK.encode() in old.read_bytes())
 
 
 def _given(**options: Any) -> dict[str, Any]:

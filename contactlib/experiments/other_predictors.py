@@ -12,6 +12,7 @@ import pandas as pd
 
 from contactlib.datasets.casp12 import domains
 from contactlib.datasets.corpus import has_split
+from contactlib.datasets.folders import ATOMS_ALONE
 from contactlib.datasets.recorded import recorded
 from contactlib.experiments.benchmark import Proteins, benchmark, load_proteins, score
 from contactlib.io.predictions import read_prediction
@@ -40,12 +41,10 @@ def benchmark_predictions(
     else:
         ours = benchmark(model, targets, **options)
     names = [path.resolve().name for path in paths]
-    rows = [
-        _row(folder, protein, targets)
-        | {"model": name if [*names, ours.model.iloc[0]].count(name) == 1 else f"{folder}/"}
-        for folder, name in zip(paths, names, strict=True)
-        for protein in targets
-    ]
+    if len({*names, ours.model.iloc[0]}) <= len(names):
+        names = [f"{path}/" for path in paths]
+    tools = zip(paths, names, strict=True)
+    rows = [_row(folder, protein, targets) | {"model": name} for folder, name in tools for protein in targets]
     return pd.concat([ours, pd.DataFrame(rows)], ignore_index=True)
 
 
@@ -69,7 +68,10 @@ def _read(folder: Path, protein: Protein, targets: Sequence[Protein]) -> tuple[P
             if pattern.match(path.name) and not path.name.lower().startswith(longer):
                 for sequence in (None, *filter(None, sequences)):  # a file's own sequence comes first
                     try:
-                        found[path] = read_prediction(path / "contacts.npz" if path.is_dir() else path, sequence)
+                        prediction = read_prediction(path / "contacts.npz" if path.is_dir() else path, sequence)
+                        if sequence and protein.source == ATOMS_ALONE and prediction.listed is not None:
+                            raise ContactlibError(f"{path}: put the sequence that it counts along beside the native")
+                        found[path] = prediction
                         break
                     except ContactlibError as error:
                         errors.append(error)

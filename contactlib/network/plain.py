@@ -58,7 +58,7 @@ class PlainNetwork(Network):
 
     @torch.no_grad()
     def _try_out(self) -> None:
-        """Refuse a network that cannot read its inputs, before any work. This also sizes its lazy layers."""
+        """Refuse a network that cannot read its inputs or be saved, before any work. This sizes lazy layers too."""
         device = next(self.contacts.parameters(), torch.empty(0)).device
         sequential, pairwise = (
             torch.zeros(1, n, *[32] * axes, device=device) for axes, n in enumerate(self.channels, 1)
@@ -69,3 +69,8 @@ class PlainNetwork(Network):
             inputs, cause = "inputs of {} and {} channels".format(*self.channels), str(error).partition("\n")[0]
             message = f"the network's forward(sequential, pairwise, mask) fails on {inputs}: {cause}"
             raise ContactlibError(message) from error
+        for name, value in self.contacts.state_dict().items():
+            if not isinstance(value, Tensor) or value.is_complex():
+                raise ContactlibError(f"the network's {name} is not a tensor of real numbers, so it cannot be saved")
+        for buffer in self.contacts.buffers():
+            buffer.data = buffer.contiguous()  # nothing can be loaded into an expanded one

@@ -12,7 +12,7 @@ def plot_comparison(scores: pd.DataFrame, measure: str = "long L", ax: Axes | No
     wide = scores.groupby(["id", "model"])[measure].mean().unstack().fillna(0)
     ax.plot([0, 1], [0, 1], color=GREY, zorder=0)
     points = [ax.scatter(wide[first], wide[name], marker="osD^vP"[k % 6], alpha=0.8) for k, name in enumerate(others)]
-    ax.legend(points, [plain(name) for name in others], loc="best")
+    ax.legend(points, [plain(name) for name in others], loc="best", fontsize="small", ncols=1 + len(others) // 10)
     ax.set_xlabel(plain(f"{first}: {measure}"))
     ax.set_ylabel(plain(f"{others[0] if len(others) == 1 else 'Others'}: {measure}"))
     ax.set_title(plain(f"Above the line is better than {first}"))

@@ -60,7 +60,8 @@ def save_network(
     tensors = {f"network.{name}": tensor for name, tensor in network.state_dict().items()} | dict(extra or {})
     settings = {"architecture": asdict(network.architecture), "feature_version": FEATURE_VERSION}
     settings = {**notes, **settings, "trained_on": " ".join(sorted(network.trained_on))}
-    write_arrays(path, {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}, settings)
+    widened = {name: one.float() if one.dtype == torch.bfloat16 else one for name, one in tensors.items()}  # for NumPy
+    write_arrays(path, {name: tensor.numpy(force=True) for name, tensor in widened.items()}, settings)
 
 
 def save_ensemble(path: PathLike, ensemble: Ensemble, notes: Mapping[str, Any] | None = None) -> None:

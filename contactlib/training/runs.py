@@ -51,7 +51,9 @@ def describe_run(
     recipe: Recipe, proteins: Sequence[Protein], validation: Sequence[Protein], start: Network | None
 ) -> Log:
     """The log of a run that has yet to begin."""
-    weights = b"".join(weight.cpu().numpy().tobytes() for weight in start.state_dict().values()) if start else b""
+    weights = (
+        b"".join(weight.cpu().float().numpy().tobytes() for weight in start.state_dict().values()) if start else b""
+    )
     data = {"proteins": len(proteins), "data": digest(proteins, weights), "validation": digest(validation)}
     progress = {"step": 0, "seconds": 0.0, "core_seconds": 0.0, "labels": 0, "loss": 0.0, "history": []}
     return {"recipe": asdict(recipe)} | data | progress

@@ -1,12 +1,15 @@
+import re
 import shutil
 from dataclasses import replace
 
+import gemmi
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
 import contactlib as cl
+from contactlib.io.structures import pdb_text
 
 
 @pytest.fixture
@@ -101,3 +104,37 @@ def test_casp12_needs_the_natives_alone(tmp_path, data, monkeypatch):
     assert scores.loc[("dncon2", "T0866-D1"), "long L/5"] == 18 / 20
     assert scores.loc["ccmpred", "error"].count() == 21 and scores.loc["raptorx (recorded)", "meff"].max() > 100
     assert len(cl.benchmark(lambda alignment: np.eye(alignment.length), "casp12", progress=False)) == 22
+
+
+@pytest.mark.parametrize("header", ["pdb", "cif", None])
+def test_a_list_with_no_sequence_counts_along_the_deposited_one_or_is_not_placed(tmp_path, write, header):
+    whole = cl.example("1ctfA").structure
+    coordinates = whole.coordinates.copy()
+    coordinates[[0, 1, 2, 30, 31, 32]] = np.nan
+    text = pdb_text(native := replace(whole, coordinates=coordinates))
+    if header == "cif":
+        entry = gemmi.read_pdb_string(text)
+        entry.setup_entities()
+        text = entry.make_mmcif_document().as_string()
+    for folder in ("natives", "tool"):
+        (tmp_path / folder).mkdir()
+    write(text if header else re.sub("SEQRES.*\n", "", text), f"natives/x.{header or 'pdb'}")
+    write(
+        "".join(f"{i + 1} {j + 1} 0 8 0.9\n" for i, j in np.argwhere(np.triu(whole.contacts()[:60, :60], 6))),
+        "tool/x.rr",
+    )
+    row = cl.benchmark_predictions(tmp_path / "tool", tmp_path / "natives", "mi", progress=False).iloc[1]
+    if header:
+        assert row["long L/5"] == 1 and row.length == native.resolved.sum()
+    else:
+        assert "put the sequence" in row.error
+
+
+def test_the_output_replaces_neither_an_input_nor_a_users_picture(tmp_path, natives, small_chains, shell, write):
+    cl.write_rr(perfect(small_chains[0]), file := tmp_path / f"tool/{small_chains[0].id}.rr")
+    words = "benchmark", "--predictions", file.parent, "--natives", natives, "--model", "mi", "-o"
+    before, picture = file.read_bytes(), write("mine", "scores.png")
+    assert shell(*words, file)[0] == 1 and file.read_bytes() == before
+    for _ in range(2):
+        assert "66 of 66 residues matched" in shell(*words, tmp_path / "scores.csv")[1]
+    assert picture.read_text() == "mine" and {p.name for p in tmp_path.glob("*.png")} == {"scores.png", "scores-2.png"}

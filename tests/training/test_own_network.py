@@ -73,3 +73,18 @@ def test_a_network_that_does_not_fit_its_inputs_or_its_output_is_told_so(small_c
     wide.forward = lambda sequential, pairwise, mask=None: wide.pair(pairwise)
     with pytest.raises(cl.ContactlibError, match=r"shape \(B, L, L\)"):
         cl.train(small_chains[:2], network=wide, **SMALL)
+
+
+def test_unusual_buffers_are_saved_and_loaded(tmp_path, small_chains):
+    def unusual(value):
+        network = new()
+        network.register_buffer("expanded", torch.full((3,), value).expand(2, -1))
+        network.register_buffer("narrow", torch.full((3,), value, dtype=torch.bfloat16))
+        return network
+
+    cl.train(small_chains[:2], (), tmp_path, network=unusual(7), **SMALL)
+    scores(small_chains[0].alignment, tmp_path, fresh := unusual(0))
+    assert (fresh.expanded == 7).all() and (fresh.narrow == 7).all()
+    fresh.register_buffer("waves", torch.ones(2, dtype=torch.complex64))
+    with pytest.raises(cl.ContactlibError, match="waves is not a tensor of real numbers"):
+        cl.train(small_chains[:2], network=fresh, **SMALL)
