@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from contactlib.io.text import PathLike, naming, one_line, read_text, stem, write_text
 from contactlib.types import Alignment, ContactlibError
 from contactlib.types.alignment import N_ROWS, check_relatives
-from contactlib.types.alphabet import CODES, GAP, clean_sequence, refuse_name, refuse_nucleotides
+from contactlib.types.alphabet import CODES, GAP, clean_sequence, refuse_name, refuse_nucleotides, refuse_title
 from contactlib.types.limits import MAX_ROWS, check_length
 
 Records = tuple[list[str], list[str]]  # headers, and rows as they are written
@@ -101,6 +101,8 @@ def _records(text: str) -> Records:
         return _stockholm(text)
     if re.match(r"\s*#\d+(,\d+)+\s", text):
         raise ContactlibError("line 1 marks a ColabFold complex: give the alignment of one chain")
+    if len(re.findall(r"#\d+\t\d+\s+>", text)) > 1:
+        raise ContactlibError("the file holds two or more ColabFold alignments: give them in separate files")
     if header := _CLUSTAL.match(text):
         return _blocks(re.sub(r"(?m)^[ \t*:.]+$|[ \t]+\d+[ \t]*$", "", text[header.end() :]))
     if _PIR.match(text.lstrip()):
@@ -144,6 +146,7 @@ def _without_annotations(headers: list[str], rows: list[str], query: str | None)
 def _headerless(text: str) -> Records:
     """PSICOV's one row a line, or one sequence: on a single line, in blocks, numbered or wrapped."""
     _check_depth(text.count("\n"))
+    refuse_title(text)
     rows = [line.strip().upper() for line in text.split("\n") if line.strip()]
     if re.fullmatch(r"[A-Za-z\d\s]+(\*|//)?\s*", text) and _is_one_sequence(rows):
         return ["row 1"], [clean_sequence(text)]
@@ -163,7 +166,8 @@ def _is_one_sequence(lines: Sequence[str]) -> bool:
     if not 10 <= width <= 120 or any(len(line) != width for line in lines[:-1]) or len(lines[-1].rstrip("*")) > width:
         return False
     letters = np.frombuffer("".join(lines[:N_ROWS]).encode(), np.uint8)
-    return bool((letters[width:] == letters[:-width]).sum() < 0.2 * max(len(letters) - width, width))
+    same, compared = (letters[width:] == letters[:-width]).sum(), max(len(letters) - width, width)
+    return bool(same < 0.2 * compared + (2 if len(lines[-1]) < width else 0.5) * compared**0.5)  # room for chance
 
 
 def _stockholm(text: str) -> Records:

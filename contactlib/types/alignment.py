@@ -108,3 +108,25 @@ def check_relatives(alignment: Alignment) -> None:
             f"the rows are no relatives of the query ({identity:.0%} identical, and {chance.sum():.0%} by chance): "
             "check that the query is the right row and that the rows are aligned to it, as `contactlib search` does"
         )
+    _check_one_family(alignment.codes)
+
+
+def _check_one_family(codes: NDArray[np.uint8]) -> None:
+    """Raise if the rows from some place on resemble each other, but neither the query nor the rows above them."""
+    n = len(codes)
+    sample = np.unique(np.r_[np.linspace(0, n - 1, 80), n - np.geomspace(1, n, 20)].round().astype(int))
+    onehot = np.eye(GAP + 1, GAP, dtype=np.float32)[codes[sample]]  # (rows, L, 20)
+    covered = onehot.sum(2)
+    centred = (onehot - covered[..., None] * onehot.sum((0, 1)) / max(covered.sum(), 1)).reshape(len(sample), -1)
+    pairs = np.triu([centred @ centred.T, covered @ covered.T], 1)  # matches beyond chance, and shared columns
+    onwards = pairs[..., ::-1].cumsum(2)[..., ::-1]  # (2, rows, rows) between a row and all from another on
+    sums = np.array([onwards[:, 0], np.triu(onwards, 1).sum(1), np.tril(onwards).sum(1)])
+    query, above, within = sums[:, 0] / np.maximum(sums[:, 1], 1)  # identity beyond chance, for each place to cut
+    enough = (sample > 1) & (sample <= n - 3) & (onwards[1, 0] >= 30 * np.arange(len(sample), 0, -1))  # rows, columns
+    for k in np.flatnonzero(enough & (query < 0.07) & (above < 0.035) & (within > 0.1)):
+        # A search may drift into another family near its end. A second query has no gaps.
+        if sample[k] < 0.75 * n or (codes[sample[k - 1] + 1 : sample[k] + 1] != GAP).all(1).any():
+            raise ContactlibError(
+                f"the rows from about row {sample[k] + 1} on are another family, and no relatives of the query: "
+                "if these are two alignments, give them in separate files"
+            )

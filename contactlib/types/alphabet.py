@@ -27,6 +27,7 @@ def clean_sequence(text: str) -> str:
     body = re.sub(r"\A>.*|\AORIGIN\b|//\Z", "", text.replace("\r", "\n"))  # a header, or GenBank's frame
     sequence = re.sub(r"[\s\d]", "", body).upper().removesuffix("*")
     if not text.startswith(">"):
+        refuse_title(body)
         refuse_name(body)
     if not sequence:
         raise ContactlibError("the sequence is empty")
@@ -50,15 +51,33 @@ def agreed_sequence(own: str | None, given: str | None) -> str:
     return sequence
 
 
-def refuse_name(text: str) -> None:
-    """Raise for an id or a name. Nearly every letter is an amino acid, so digits, rare letters and endings tell."""
+def _is_name(text: str) -> bool:
+    """Nearly every letter is an amino acid, so digits, rare letters and endings tell."""
     letters = re.sub(r"[\s\d]", "", text).upper()
     short = len(letters) < 25
     # P69905, 1ubq, HBA_HUMAN: position numbers stand apart, or beside whole blocks of ten.
     code = re.search(r"(?i)[a-z]\d|\d[a-z]|_", text) and not re.search("[A-Za-z]{10}", text)
     rare = sum(map(letters.count, "BJOUZ" if short else "JOU")) - (text.isupper() and "U" in text)  # one may be Sec
     word = re.search(r"(?i:[a-z]{3}(in|ase|gen)s?\b)|^[A-Z][a-z]{2}|[a-z]{2}[A-Z]$", text)  # trypsin, Ras, recA
-    if code or rare > len(letters) / 25 or (word and short and not re.fullmatch("[A-Z]{10,}", text)):
+    return bool(code or rare > len(letters) / 25 or (word and short and not re.fullmatch("[A-Z]{10,}", text)))
+
+
+def refuse_title(text: str) -> None:
+    """Raise if the first line is unlike the sequence below it: words, a name, or far too short to be wrapped."""
+    first, *rest = re.findall(r"(?m)^.*[A-Za-z].*", text[:5000].removeprefix("ORIGIN")) or [""]
+    words = re.compile(r"\b[A-Za-z]{1,9}\W* +[A-Za-z]")
+    below = next((line for line in rest if re.search("[A-Za-z]{10}", line) and not words.search(line)), "")
+    own, width = (len(re.sub(r"[\s\d]", "", line)) for line in (first, below))
+    if below and (words.search(first) or own < min(width / 2, 25) or (own != width and _is_name(first.strip()))):
+        raise ContactlibError(
+            f"the first line, {first.strip()[:40]!r}, looks like a title: put > before it, or if it is part of the "
+            "sequence, a line such as >query above it"
+        )
+
+
+def refuse_name(text: str) -> None:
+    """Raise for an id or a name."""
+    if _is_name(text):
         raise ContactlibError(
             f"{text[:40]!r} looks like an id or a name, not a sequence or a file: `contactlib get ID` (in Python, "
             "cl.get) fetches a UniProt or PDB entry. If it is a sequence, put a line such as >query before it"

@@ -95,6 +95,21 @@ def test_a_bare_sequence_typed_or_in_a_file(write, form):
     assert cl.read_alignment(write(PASTED[form])).rows == [SEQUENCE]
 
 
+@pytest.mark.parametrize("form", ["one line", "wrapped at 10", "wrapped at 60", "blocks"])
+@pytest.mark.parametrize(
+    "title", ["Cold shock protein", "1c9oA", "CspB", "HEAT SHOCK\nFROM YEAST", "my first try " * 6]
+)
+def test_a_title_does_not_become_residues(write, title, form):
+    for source in (text := f"{title}\n{PASTED[form]}", write(text)):
+        with pytest.raises(cl.ContactlibError, match="looks like a title"):
+            read_sequence(source)
+
+
+def test_wrapped_lines_may_be_alike_by_chance(write):
+    query = cl.example("1ctfA").alignment.query
+    assert cl.read_alignment(write("\n".join(wrap(query, 30)))).rows == [query]
+
+
 def test_rows_without_gaps_or_names_are_not_one_wrapped_sequence(write):
     rows = [SEQUENCE[:40], SEQUENCE[:20] + SEQUENCE[60:80], SEQUENCE[:15] + SEQUENCE[80:105]]
     assert cl.read_alignment(write("\n".join(rows))).rows == rows
@@ -141,6 +156,7 @@ def test_psicov_keeps_every_column(write):
         (STOCKHOLM[:-8], "cut off"),
         (A3M + "\0>r\nMKILW\n>c\nMRI-W\n", r"row 4 \(r\) is a second query"),
         (A3M.replace(">q", ">101") + "\0>102\nGHIKDDPA\n", r"row 4 \(102\) is a second query"),
+        (f"#8\t1\n{A3M}\0" * 2, "two or more ColabFold alignments"),
         ("P69905\n", "looks like an id"),
         (STOCKHOLM * 2, "several alignments"),
         (">q\nMKVLWEEF\n>a\nMRVWDEFKL\n>b\nKILYEQ\n", "not aligned: align them"),

@@ -45,3 +45,25 @@ def test_strangers_are_refused(write, rows, copies):
     content = "".join(f">s{k}\n{row}\n" for k, row in enumerate(rows + rows[:1] * copies))
     with pytest.raises(cl.ContactlibError, match="input: the rows are no relatives of the query"):
         cl.read_alignment(write(content))
+
+
+FOREIGN = [row[: len(QUERY)] for row in OTHER.rows]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [FAMILY.rows + FOREIGN, FAMILY.rows * 9 + FOREIGN[:6], FAMILY.rows[:4] + FOREIGN[1:13]],
+    ids=["two alignments", "a shallow one after a deep one", "few relatives"],
+)
+def test_a_second_family_is_refused(write, rows):
+    with pytest.raises(cl.ContactlibError, match=r"input: the rows from about row \d+ on are another family"):
+        cl.read_alignment(write("\n".join(rows)))
+
+
+def test_sorted_rows_two_searches_chance_hits_and_two_domains_pass():
+    ranked = sorted(ROWS, key=lambda row: -sum(a == b for a, b in zip(row, QUERY, strict=True)))
+    chance = ["".join(np.random.default_rng(seed).permutation(list(QUERY))) for seed in range(5)]
+    for rows in (ranked, ranked[:3] + ranked[-20:], ranked[::2] + ranked[1::2], ranked + chance):
+        check_relatives(cl.Alignment.from_rows([QUERY, *rows]))
+    first = [row + junk[:15] + "-" * (len(QUERY) - 15) for row, junk in zip(ROWS, chance * len(ROWS), strict=False)]
+    check_relatives(cl.Alignment.from_rows([QUERY + FOREIGN[0], *first, *("-" * len(QUERY) + row for row in FOREIGN)]))
