@@ -22,6 +22,16 @@ class Chain(NamedTuple):
     residues: list[Residue]
 
 
+def joined(chains: dict[str, list[Residue]]) -> dict[str, list[Residue]]:
+    """A chain that a peptide bond joins to the one before goes under that one's id."""
+    whole: list[tuple[str, list[Residue]]] = []
+    for name, residues in chains.items():
+        if not (whole and _bonded(_backbone([whole[-1][1][-1], residues[0]]))[0]):
+            whole.append((name, []))
+        whole[-1][1].extend(residues)
+    return dict(whole)
+
+
 def molecules(chain_id: str, residues: list[Residue], query: str | None) -> list[Chain]:
     """The molecules under one chain id. A break may be a missing loop, with or without TER, or a new molecule."""
     edges = [0, *np.flatnonzero(~_bonded(_backbone(residues))) + 1, len(residues)]

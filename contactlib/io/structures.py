@@ -4,7 +4,7 @@ import numpy as np
 from Bio.Data.IUPACData import protein_letters_1to3
 
 from contactlib.io.atom_records import read_residues
-from contactlib.io.chains import Chain, anchored, check_whole, molecules
+from contactlib.io.chains import Chain, anchored, check_whole, joined, molecules
 from contactlib.io.residue_matching import fill_numbers, match_residues
 from contactlib.io.text import PathLike, naming, one_line, read_text, stem, write_text
 from contactlib.types import ContactlibError, Ints
@@ -28,7 +28,8 @@ def read_structure(path: PathLike, sequence: str | None = None, chain: str | Non
     text = read_text(path, MAX_STRUCTURE_LINES)
     with naming(path):
         query = None if sequence is None else clean_sequence(sequence)
-        chains = [one for name, residues in read_residues(text).items() for one in molecules(name, residues, query)]
+        by_id = read_residues(text) if chain else joined(read_residues(text))
+        chains = [one for name, residues in by_id.items() for one in molecules(name, residues, query)]
         if not chains:
             raise ContactlibError("there is no protein chain: is this a PDB or mmCIF file of a protein?")
         ids = ", ".join(dict.fromkeys(repr(one.id) for one in chains))
@@ -51,7 +52,7 @@ def read_structure(path: PathLike, sequence: str | None = None, chain: str | Non
     unnamed_glycines = [q for r, q in pairs if (best.sequence[r], query[q]) == ("X", "G")]
     coordinates[unnamed_glycines, CB] = coordinates[unnamed_glycines, CA]
     numbers = fill_numbers({q: best.residues[r].label for r, q in pairs}, len(query))
-    copies = tuple(one.id for one, _ in matches if one is not best)
+    copies = tuple(one.id for one, its in matches if one is not best and np.isin(its[:, 1], pairs[:, 1]).sum() > 4)
     return Structure(query, coordinates, stem(path), numbers=numbers, chain=best.id, copies=copies)
 
 

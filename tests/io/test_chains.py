@@ -126,3 +126,12 @@ def test_a_long_missing_loop_in_a_small_cell_is_left_alone(write, native):
     text = pdb_text(cl.Structure("".join(native.sequence[k] for k in keep), native.coordinates[keep]))
     read = cl.read_structure(write(text.replace("    1.000" * 3, "   24.000" * 3)))
     np.testing.assert_allclose(read.coordinates, native.coordinates[keep], atol=1e-3)
+
+
+@pytest.mark.parametrize("without", [(), LOOP])
+def test_a_chain_under_two_ids_has_no_copy(write, native, without):
+    path = write("\n".join([*part(native, 1, 63, without), *part(native, 64, chain="B")]))
+    read = cl.read_structure(path, native.sequence)
+    assert read.copies == ()
+    assert_holds(read, native, range(64 if without else 1, 128))
+    assert_holds(cl.read_structure(path, native.sequence, "B"), native, range(64, 128))
