@@ -1,18 +1,20 @@
 """Others' scores: CASP RR, the lists of CCMpred, plmc, FreeContact, GREMLIN and EVcouplings, or a matrix."""
 
+import logging
 import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from contactlib.io.text import one_line
-from contactlib.types import MIN_SEPARATION, Bools, ContactlibError, Floats, Ints, Prediction
+from contactlib.types import Bools, ContactlibError, Floats, Ints, Prediction
 from contactlib.types.alphabet import agreed_sequence
+from contactlib.types.distance_maps import as_distances, closeness, from_map
 
 RANKS_ONLY = "REMARK Scores rank the pairs and are not probabilities"
 _KEYWORDS = ("PFRMAT", "TARGET", "AUTHOR", "METHOD", "REMARK", "MODEL", "RMODE", "PARENT", "SCORE")
 _HEADER_MARK = re.compile(r"#(?=\s*i\W+j\W|i\s*([\t,;]|$))", re.IGNORECASE)  # #i j starts no comment
-_LAYOUTS = {3: "i j value", 5: "i j low high value", 6: "i a_i j a_j mi cn", 13: "i j value" + " bin" * 10}
+_LAYOUTS = {2: "i j", 3: "i j value", 5: "i j low high value", 6: "i a_i j a_j mi cn", 13: "i j value" + " bin" * 10}
 _SCORES = ("probability", "prob", "value", "score", "cn", "confidence", "s_sco", "distance", "dist")  # best first
 
 
@@ -39,9 +41,11 @@ class _Table:
             raise ContactlibError(f"line {self.lines[wrong.argmax()]}: {cause}")
 
 
-def parse_prediction(text: str, given: str | None) -> Prediction:
-    """The prediction in a text file, for the ``given`` sequence or else the file's own."""
+def parse_prediction(text: str, given: str | None, name: str) -> Prediction:
+    """The prediction in a text file of this ``name``, for the ``given`` sequence or else the file's own."""
     table = _split(text)
+    if table.names[:1] == [""]:  # pandas and R write an index under an empty heading
+        table.names, table.rows = table.names[1:], [row[1:] for row in table.rows]
     width = len(table.rows[0]) if table.rows else 3
     if len(table.names) != width or not ({"i", "j"} <= set(table.names) and set(_SCORES) & set(table.names)):
         if width not in _LAYOUTS or width == len(table.rows) == len(given or ""):
@@ -49,9 +53,13 @@ def parse_prediction(text: str, given: str | None) -> Prediction:
         named = width == len(table.names) == 3 and table.names[2] in _SCORES
         table.names = ["i", "j", table.names[2]] if named else _LAYOUTS[width].split()
     sequence = agreed_sequence(table.sequence, given)
+    stated = re.search(r"(?im)^# *counted from ([01])\b", text[:4096])
     top_couplings = "confidence" in table.names and "#i" in text[:4096].lower()  # CCMpred's script counts from 0
-    pairs = _residues(table, sequence, from_zero=top_couplings)
+    pairs, settled = _residues(table, sequence, int(stated[1]) if stated else 0 if top_couplings else None)
     values, probable = _values(table, pairs, len(sequence))
+    if not (settled or "PFRMAT" in text or table.sequence or "low" in table.names):  # CASP counts from 1
+        message = "%s: taking the first residue to be number 1. Settle it with a first line `# counted from 0`, or 1"
+        logging.getLogger("contactlib").warning(message, name)
     scores = np.full((len(sequence), len(sequence)), -np.inf)
     np.maximum.at(scores, tuple(pairs), values)
     scores = np.maximum(scores, scores.T)
@@ -83,6 +91,8 @@ def _split(text: str) -> _Table:
             break
         if "i" in table.names:  # a table's last cells may be empty
             words += [""] * (len(table.names) - len(words))
+        if not table.rows and len(words) > 1 and words == list(map(str, range(len(words)))) and "," in line:
+            continue  # pandas' headings for columns without names
         if table.rows or "i" in table.names or re.match(r"(?i)([-+.]?\d[-+.\de]*|nan)([\s,;]|$)", line):
             table.rows.append(words)
             table.lines.append(number)
@@ -102,12 +112,13 @@ def _split(text: str) -> _Table:
     return table
 
 
-def _residues(table: _Table, sequence: str, from_zero: bool) -> Ints:
-    """(2, pairs) counted from 0. Where the file names its residues, their letters place them on the sequence."""
+def _residues(table: _Table, sequence: str, stated: int | None) -> tuple[Ints, bool]:
+    """(2, pairs) counted from 0, and whether the file settles where it counts from: by letters, or by either end."""
     numbers = np.array([table.numbers("i"), table.numbers("j")])
     pairs = numbers.clip(-1e6, 1e6).astype(np.intp)
     table.refuse((pairs != numbers).any(0), "the row does not have two residues' numbers")
-    first = 0 if from_zero or (0 in pairs and pairs.max() < len(sequence)) else 1
+    first = stated if stated is not None else 0 if 0 in pairs and pairs.max() < len(sequence) else 1
+    fits = []
     columns = [name for name in ("a_i", "a_j", "i_id", "j_id", "residue_i", "residue_j") if name in table.names]
     if len(columns) == 2:
         letters = [word[-1:].upper() for name in columns for word in table.words(name)]
@@ -119,16 +130,22 @@ def _residues(table: _Table, sequence: str, from_zero: bool) -> Ints:
         first = fits[0] if len(fits) == 1 else first
     outside = ((pairs < first) | (pairs >= first + len(sequence))).any(0)
     table.refuse(outside, f"a residue is outside the sequence's {first} to {first + len(sequence) - 1}")
-    return pairs - first
+    return pairs - first, stated is not None or len(fits) == 1 or 0 in pairs or len(sequence) in pairs
 
 
 def _values(table: _Table, pairs: Ints, length: int) -> tuple[Floats, bool]:
     """Each row's score, or minus infinity for a row that is not about a contact; and whether they are probabilities."""
-    present = [name for name in _SCORES if name in table.names]
+    if not (present := [name for name in _SCORES if name in table.names]):
+        return 1 - 1e-7 * np.arange(len(table.rows)), False  # bare pairs are all contacts, best first
     name = next((name for name in present if any(table.words(name))), present[0])
     values = table.numbers(name)
-    if name.startswith("dist") or (table.names == _LAYOUTS[3].split() and _are_distances(values, length)):
-        return _closeness(values), False
+    if name.startswith("dist"):
+        return closeness(values), False
+    if table.names == _LAYOUTS[3].split():
+        matrix = np.zeros((length, length))
+        matrix[tuple(pairs)] = values
+        if (distances := as_distances(matrix)) is not None:
+            return closeness(distances[tuple(pairs)]), False
     probable = name == present[0] and name not in ("cn", "confidence", "s_sco")
     probable &= bool(((values >= 0) & (values <= 1)).all())
     if "low" in table.names and "high" in table.names:
@@ -136,7 +153,7 @@ def _values(table: _Table, pairs: Ints, length: int) -> tuple[Floats, bool]:
         contact = (low <= 4) & (high == 8)
         each_once = np.unique(pairs, axis=1).shape == pairs.shape
         if len(set(high)) > 1 and each_once and (len(set(values)) == 1 or low.all()):
-            return _closeness((low + high) / 2), False  # the bounds are the prediction
+            return closeness((low + high) / 2), False  # the bounds are the prediction
         if not contact.any():
             table.refuse(~contact, "the bounds are not 0 and 8: only contacts within 8 Å, or distances, can be read")
         values = np.where(contact, values, -np.inf)
@@ -145,32 +162,13 @@ def _values(table: _Table, pairs: Ints, length: int) -> tuple[Floats, bool]:
     return values, probable
 
 
-def _are_distances(values: Floats, length: int) -> bool:
-    """Whether the values are distances in Å, which start near 4 and are seldom so low. Most scores are low."""
-    if len(values) < 20:
-        return False
-    least, low, below_middle, middle = np.percentile(values, [0, 5, 45, 50])
-    sure = len(values) >= 5 * length
-    alike = 2 < least < 6 and middle > 5 and low - least > (1.5 if sure else 0.8) * (middle - below_middle)
-    if alike and not sure:
-        raise ContactlibError("these may be distances: list the pairs under a line `i j distance`, or `i j score`")
-    return bool(alike)
-
-
-def _closeness(distances: Floats) -> Floats:
-    """A score that falls with distance, through one half at 8 Å. A distance of 0 is one that was not given."""
-    return np.where(distances > 0, 1 / (1 + (distances.astype(float) / 8) ** 6), 0)
-
-
 def from_matrix(matrix: Floats, given: str | None) -> Prediction:
     """From (L, L) scores or distances, or trRosetta's (L, L, 37) classes: far, then 2-20 Å in steps of 0.5."""
+    matrix = matrix.squeeze() if matrix.ndim > 2 else matrix  # a batch of one
     if matrix.shape[2:] not in ((), (37,)) or matrix.shape[:1] != matrix.shape[1:2] or matrix.dtype.kind not in "fiub":
         raise ContactlibError(f"a table of shape {matrix.shape} is no list of pairs or square matrix: is it cut off?")
     sequence = agreed_sequence("X" * len(matrix), agreed_sequence(None, given))
     if matrix.ndim == 3:
         prediction = Prediction(sequence, matrix[:, :, 1:13].sum(2, dtype=np.float32).clip(0, 1))
         return replace(prediction, probabilities=prediction.scores)
-    prediction = Prediction(sequence, matrix)
-    if _are_distances(prediction.scores[np.triu(prediction.scores, MIN_SEPARATION) != 0], len(matrix)):
-        return Prediction(sequence, _closeness(prediction.scores))
-    return prediction
+    return from_map(sequence, matrix)

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from dataclasses import fields, replace
+from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
@@ -23,7 +24,7 @@ _DAMAGE = (ValueError, KeyError, TypeError, EOFError, MemoryError, RuntimeError,
 
 
 def read_prediction(path: PathLike, sequence: PathLike | None = None, ss2: PathLike | None = None) -> Prediction:
-    """Read any predictor's contacts. The content tells the format.
+    """Read any predictor's contacts, or a folder that `predict` wrote. The content tells the format.
 
     Parameters
     ----------
@@ -33,17 +34,22 @@ def read_prediction(path: PathLike, sequence: PathLike | None = None, ss2: PathL
         PSIPRED's secondary structure, which replaces any that the file has.
     """
     given = None if sequence is None else read_sequence(sequence)
-    content = read_bytes(path)
+    content = read_bytes(path := prediction_file(path))
     with naming(path):
         if content.startswith((b"\x93NUMPY", b"PK\x03\x04")):
             prediction = _from_numpy(content, given)
         else:
-            prediction = parse_prediction(decode(content, MAX_PREDICTION_LINES), given)
+            prediction = parse_prediction(decode(content, MAX_PREDICTION_LINES), given, str(path))
     if (prediction.name, prediction.model) == ("query", ""):  # only our own archives say
         prediction = replace(prediction, name=stem(path), model=stem(path))
     if ss2 is None:
         return prediction
     return replace(prediction, secondary_structure=read_ss2(ss2, prediction.sequence))
+
+
+def prediction_file(path: PathLike) -> Path:
+    """The file itself, or the one that holds a result folder's prediction."""
+    return Path(path, "contacts.npz") if Path(path).is_dir() else Path(path)
 
 
 def read_ss2(path: PathLike, sequence: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from contactlib.types.distance_maps import as_distances, from_map
 from contactlib.types.errors import ContactlibError
 from contactlib.types.geometry import Bools
 from contactlib.types.prediction import Prediction, ranked_pairs
@@ -34,8 +35,9 @@ def reference(native: Native, low: float, high: float = np.inf, atom: str = "CB"
         if np.isin(known, (0, 1)).all():  # `Structure.contacts` has each resolved residue touch itself
             contacts = (values == 1) | (values.T == 1)
             return Reference(contacts, contacts.diagonal() if contacts.diagonal().any() else resolved)
-        if 3 < np.nanmedian(values.diagonal(1)) < CONTACT_DISTANCE < np.median(known):  # as only distances in Å are
-            return Reference(values < CONTACT_DISTANCE, resolved)
+        if (distances := as_distances(values)) is not None:  # a map that leaves out neighbours is only sparse
+            resolved = np.isfinite(distances).any(axis=1) | np.full(len(values), np.isinf(distances.diagonal(1)).all())
+            return Reference((distances < CONTACT_DISTANCE) | np.diag(resolved), resolved)
     other = as_prediction(native)
     i, j = (index[: len(other)] for index in ranked_pairs(other.ranking, low, high))
     contacts = np.zeros(other.scores.shape, bool)
@@ -45,7 +47,7 @@ def reference(native: Native, low: float, high: float = np.inf, atom: str = "CB"
 
 def as_prediction(scores: Prediction | NDArray[Any], native: Native | None = None) -> Prediction:
     """The scores as a `Prediction`, once they are known to be about the residues of any native."""
-    prediction = scores if isinstance(scores, Prediction) else Prediction("X" * len(values := _square(scores)), values)
+    prediction = scores if isinstance(scores, Prediction) else from_map("X" * len(values := _square(scores)), values)
     if native is None:
         return prediction
     name, sequence = getattr(native, "name", "the map"), getattr(native, "sequence", "") or "X" * len(_square(native))

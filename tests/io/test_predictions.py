@@ -2,6 +2,7 @@ import io
 from dataclasses import fields, replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import contactlib as cl
@@ -55,6 +56,11 @@ FORMS = {
     "trrosetta": npz(dist=CLASSES, omega=np.zeros((12, 12, 25))),
     "ccmpred": MATRIX + "#>META> {}\n",
     "npy": npy(EXPECTED),
+    "npy, a batch of one": npy(EXPECTED[None]),
+    "a data frame": pd.DataFrame(EXPECTED).to_csv(),
+    "a data frame without its index": pd.DataFrame(EXPECTED).to_csv(index=False),
+    "a data frame of pairs": pd.DataFrame(PAIRS).to_csv(),
+    "a data frame of pairs without its index": pd.DataFrame(PAIRS).to_csv(index=False),
     "npy, one triangle": npy(np.triu(EXPECTED)),
 }
 
@@ -69,6 +75,37 @@ def test_every_form_gives_the_same_scores(write, form):
 def test_a_header_or_the_letters_tell_where_counting_starts(write):
     for content in ("#i\tj\tconfidence\n9\t2\t0.5\n", "i,A_i,j,A_j,cn\n4,V,11,H,0.5\n"):
         assert np.transpose(cl.read_prediction(write(content), SEQUENCE).top()).tolist() == [[2, 9]]
+
+
+def test_a_base_that_nothing_settles_is_reported(write, caplog):
+    for content in (FORMS["three columns"], FORMS["counted from 0"], "1 9 0 8 0.5\n", "i,A_i,j,A_j,cn\n4,V,11,H,0.5\n"):
+        cl.read_prediction(write(content), SEQUENCE)
+    assert cl.read_prediction(write("# counted from 0\n2 9 0.5\n"), SEQUENCE).scores[2, 9] == 0.5
+    assert cl.read_prediction(write("# counted from 1\n2 9 0.5\n"), SEQUENCE).scores[1, 8] == 0.5
+    assert not caplog.messages
+    assert cl.read_prediction(write("2 9 0.5\n"), SEQUENCE).scores[1, 8] == 0.5
+    assert len(caplog.messages) == 1 and "input: taking the first residue to be number 1" in caplog.text
+
+
+@pytest.mark.parametrize("header", ["", "i,j\n"])
+def test_bare_pairs_rank_in_the_order_of_the_file(write, header):
+    read = cl.read_prediction(write(header + rows("{i},{j}", PAIRS[::-1])), SEQUENCE)
+    assert np.transpose(read.top()).tolist() == [[2, 9], [1, 11], [0, 8]] and read.probabilities is None
+
+
+@pytest.mark.parametrize("unit", [1, 10], ids=["Å", "nm"])
+@pytest.mark.parametrize("far", [0, -1, 99, np.nan, np.inf])
+@pytest.mark.parametrize("triangle", [None, 0, 6])
+def test_a_map_of_distances_is_known_in_a_file_and_on_either_side_of_a_score(
+    write, protein, prediction, unit, far, triangle
+):
+    native = protein.structure
+    values = np.where(native.distances() > 20, far, native.distances()) / unit
+    values = values if triangle is None else np.triu(values, triangle)
+    best = cl.precision_table(-native.distances(), native)
+    assert cl.precision_table(cl.read_prediction(write(npy(values)), native.sequence), native).equals(best)
+    assert cl.precision_table(values, native).equals(best)
+    assert cl.precision_table(prediction, values).equals(cl.precision_table(prediction, native))
 
 
 def test_couplings_break_ties_between_rounded_probabilities(write):
