@@ -31,18 +31,35 @@ def distinct(names: Sequence[str]) -> list[str]:
 
 def summary_row(
     prediction: Prediction, rows: int, meff: float, native: Structure | None, models: Sequence[Structure]
-) -> dict[str, object]:
+) -> dict[str, str]:
     """The numbers of one protein. The TM-scores are the first model's."""
     values = {
         "residues": len(prediction),
         "rows": rows,
         "meff": meff,
         "expected_precision": prediction.expected_precision,
-        "expected_tm": models[0].expected_tm if models else None,
         "precision": precision(prediction, native) if native else None,
-        "tm": tm_score(models[0], native) if native and models else None,
     }
-    return {name: round(value, 3) for name, value in values.items() if value is not None}
+    return _rounded(values | _model_scores(models, native))
+
+
+def note_models(folder: Path, models: Sequence[Structure], native: Structure | None) -> None:
+    """Bring a folder's row up to date with its new models, if a summary beside it has one."""
+    for path in filter(_rows, map(str, folder.parent.glob("summary*.csv"))):
+        with _lock(folder.parent):
+            rows = _rows(path) or []
+            for row in (row for row in rows if row["name"] == as_cell(folder.name) and not row["error"]):
+                row.update(_rounded(_model_scores(models, native)))
+                _write_rows(path, rows)
+
+
+def _model_scores(models: Sequence[Structure], native: Structure | None) -> dict[str, float | None]:
+    tm = tm_score(models[0], native) if native and models else None
+    return {"expected_tm": models[0].expected_tm if models else None, "tm": tm}
+
+
+def _rounded(values: Mapping[str, float | None]) -> dict[str, str]:
+    return {name: "" if value is None else str(round(value, 3)) for name, value in values.items()}
 
 
 class Batch:
@@ -53,7 +70,7 @@ class Batch:
         self.stems = [name if (name := stem(paths[0])).strip(".") else "query" for paths in jobs]
         self.names = distinct(self.stems)
         self.inputs = [as_cell("; ".join(str(Path(path).resolve()) for path in paths)) for paths in jobs]
-        self.lock = SoftFileLock(self.folder / ".summary.lock", timeout=60)
+        self.lock = _lock(self.folder)
         self.summary = free_name(str(self.folder / "summary"), lambda name: _rows(f"{name}.csv") is not None) + ".csv"
 
     def finished(self, job: int, written: Path, sequence: str, values: Mapping[str, object]) -> Path:
@@ -78,8 +95,15 @@ class Batch:
 
     def _write(self, job: int, rows: Sequence[Mapping[str, object]], new: Mapping[str, object]) -> None:
         kept = [row for row in rows if not (row["error"] and row["input"] == self.inputs[job])]
-        rows = [*kept, {**new, "input": self.inputs[job]}]
-        write_csv(self.summary, [COLUMNS, *([row.get(column) for column in COLUMNS] for row in rows)])
+        _write_rows(self.summary, [*kept, {**new, "input": self.inputs[job]}])
+
+
+def _lock(folder: Path) -> SoftFileLock:
+    return SoftFileLock(folder / ".summary.lock", timeout=60)
+
+
+def _write_rows(path: str, rows: Sequence[Mapping[str, object]]) -> None:
+    write_csv(path, [COLUMNS, *([row.get(column) for column in COLUMNS] for row in rows)])
 
 
 def _rows(path: str) -> list[dict[str, str]] | None:

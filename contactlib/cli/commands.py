@@ -2,30 +2,30 @@
 
 import ast
 import json
-import os
 import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import contactlib as cl
-from contactlib.cli.batch import Batch, distinct, summary_row
+from contactlib.cli.batch import Batch, distinct, note_models, summary_row
 from contactlib.cli.messages import report
 from contactlib.features.language_models import NOT_BLIND
 from contactlib.io.folders import place_run, write_named
 from contactlib.io.locations import PROTEINS
-from contactlib.io.predictions import read_ss2
+from contactlib.io.predictions import prediction_file, read_ss2
 from contactlib.io.reports import describe_native
 from contactlib.io.tables import write_csv
 from contactlib.io.text import naming, one_line, scratch, stem
 from contactlib.metrics import TOP, precisions
 from contactlib.prediction.results import N_KEPT, write_files, write_models
 from contactlib.types import ContactlibError, Prediction, Structure
-from contactlib.types.residues import numbers_from
+from contactlib.types.residues import numbers_from, residue_numbers
 
 _PLOT_MARK = "contactlib benchmark"  # how a rerun tells its plot from a picture of the user's
 
@@ -82,13 +82,13 @@ def restraints(a: Namespace) -> None:
     prediction = cl.read_prediction(a.prediction, a.sequence, a.ss2)
     with scratch(a.output) as temporary:
         written = cl.write_restraints(prediction, temporary, a.protocol)
-        folder = place_run(temporary, a.output, prediction.sequence, [a.prediction])
+        folder = place_run(temporary, a.output, prediction.sequence, [prediction_file(a.prediction)])
     print(f"{written}, written to {folder}")
 
 
 def fold(a: Namespace) -> None:
     source: Prediction | cl.Restraints
-    path = whole if (whole := Path(a.prediction, "contacts.npz")).exists() else Path(a.prediction)
+    path = whole if (whole := prediction_file(a.prediction)).exists() else Path(a.prediction)
     if not path.is_dir():
         source = cl.read_prediction(path, a.sequence, a.ss2)
     elif a.ss2 or a.protocol != "best":
@@ -96,12 +96,20 @@ def fold(a: Namespace) -> None:
     else:
         source = cl.read_restraints(path, a.sequence)
     native, prediction = _native(a, source.sequence), source if isinstance(source, Prediction) else None
-    numbers = numbers_from(a.first_residue, len(source.sequence)) or getattr(native or prediction, "numbers", None)
+    home, held = path.resolve().parent, None  # models join a result folder only under the numbers that it holds
+    with suppress(ContactlibError):
+        held = residue_numbers(cl.read_prediction(home, source.sequence)) if home == Path(a.output).resolve() else None
+    own = numbers_from(a.first_residue, len(source.sequence))
+    numbers = own or held or getattr(native or prediction, "numbers", None)
+    barred = home if held and numbers != held else None
     with naming(path):
         models = cl.fold(source, protocol=a.protocol, seed=a.seed, device=a.device, **_given(n_models=a.models))
     with scratch(a.output) as temporary:
         write_models(models[: a.keep], temporary, numbers, prediction)
-        folder = place_run(temporary, a.output, source.sequence, [path, a.native])
+        folder = place_run(
+            temporary, a.output, source.sequence, [path, a.native], lambda place: place.resolve() == barred
+        )
+    note_models(folder.resolve(), models, native)
     print(f"Models written to {folder}")
     if native:
         print(describe_native(native))
@@ -117,13 +125,7 @@ def search(a: Namespace) -> None:
     options = _given(server=a.server)
     found = [cl.search(a.sequence, database, a.method, evalue, a.iterations, **options) for database, evalue in jobs]
     writers = {f"_{label}.a3m": partial(cl.write_alignment, one) for label, one in zip(labels, found, strict=True)}
-    inputs = [os.path.realpath(path) for path in (a.sequence, *a.database)]
-
-    def same_query(new: Path, old: Path) -> bool:
-        ours = old.read_bytes().split(b"\n>")[0].strip() == new.read_bytes().split(b"\n>")[0].strip()
-        return ours and os.path.realpath(old) not in inputs
-
-    for path, alignment in zip(write_named(a.output, found[0].name, writers, same_query), found, strict=True):
+    for path, alignment in zip(write_named(a.output, found[0].name, writers), found, strict=True):
         print(f"{path}: {len(alignment):,} rows")
 
 

@@ -208,6 +208,36 @@ def test_search_keeps_the_alignment_of_another_query(tmp_path, shell, write, sma
     assert found == {"query_db_E1.a3m": queries[0], "query-2_db_E1.a3m": queries[1]}
 
 
+def test_search_keeps_the_alignment_from_another_database_of_the_same_name(tmp_path, shell, write, protein):
+    query, out = protein.alignment.query, tmp_path / "out"
+    for copies in (1, 2, 1):
+        database = write("".join(f">{k}\n{query[k + 1 :]}\n" for k in range(copies)), "db.fasta")
+        assert shell("search", query, "--database", database, "--evalue", 1, "-o", out)[0] == 0
+    assert {path.name: len(cl.read_alignment(path)) for path in out.iterdir()} == {
+        "query_db_E1.a3m": 2,
+        "query-2_db_E1.a3m": 3,
+    }
+
+
+def test_folding_into_a_result_folder_keeps_its_numbers_and_its_summary_true(files, shell, protein):
+    folder, scored = files / "family", ["--models", 1, "--native", files / "native.pdb"]
+    shell("predict", files / "family.a3m", "-o", files, "--first-residue", 101, *scored)
+    shell("fold", folder / "contacts.rr", "-o", folder, "--protocol", "top-l", *scored)
+    model, before = cl.read_structure(folder / "model_1.pdb"), contents(folder)
+    assert model.numbers[0] == "101"
+    assert float(summary(files)[0]["tm"]) == pytest.approx(cl.tm_score(model, protein.structure), abs=2e-3)
+    shell("fold", folder, "-o", folder, "--models", 1, "--first-residue", 201)
+    assert contents(folder) == before and cl.read_structure(files / "family-2/model_1.pdb").numbers[0] == "201"
+    out, (row,) = shell("fold", folder, "-o", folder, "--models", 1)[1], summary(files)
+    assert row["tm"] == "" and float(row["expected_tm"]) == pytest.approx(float(out.split()[-1]), abs=0.006)
+
+
+def test_a_result_folder_stands_for_its_prediction(files, shell, prediction):
+    folder = cl.write_results(prediction, files / "out")
+    for command, *rest in (["evaluate", files / "native.pdb"], ["domains"], ["restraints", "-o", folder]):
+        assert shell(command, folder, *rest) == (0, *shell(command, folder / "contacts.npz", *rest)[1:])
+
+
 def test_example_keeps_a_file_of_the_users(tmp_path, shell, write):
     mine = write("mine", "6zu5SO0.pdb")
     assert [shell("example", "6zu5SO0", "-o", tmp_path)[0] for _ in range(2)] == [0, 0]
