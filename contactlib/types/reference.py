@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from contactlib.types.distance_maps import as_distances, from_map
+from contactlib.types.distance_maps import as_distances
 from contactlib.types.errors import ContactlibError
 from contactlib.types.geometry import Bools
 from contactlib.types.prediction import Prediction, ranked_pairs
@@ -47,7 +47,7 @@ def reference(native: Native, low: float, high: float = np.inf, atom: str = "CB"
 
 def as_prediction(scores: Prediction | NDArray[Any], native: Native | None = None) -> Prediction:
     """The scores as a `Prediction`, once they are known to be about the residues of any native."""
-    prediction = scores if isinstance(scores, Prediction) else from_map("X" * len(values := _square(scores)), values)
+    prediction = scores if isinstance(scores, Prediction) else Prediction("X" * len(values := _square(scores)), values)
     if native is None:
         return prediction
     name, sequence = getattr(native, "name", "the map"), getattr(native, "sequence", "") or "X" * len(_square(native))

@@ -96,15 +96,13 @@ def test_bare_pairs_rank_in_the_order_of_the_file(write, header):
 @pytest.mark.parametrize("unit", [1, 10], ids=["Å", "nm"])
 @pytest.mark.parametrize("far", [0, -1, 99, np.nan, np.inf])
 @pytest.mark.parametrize("triangle", [None, 0, 6])
-def test_a_map_of_distances_is_known_in_a_file_and_on_either_side_of_a_score(
-    write, protein, prediction, unit, far, triangle
-):
+def test_a_map_of_distances_is_known_in_a_file_and_as_the_native(write, protein, prediction, unit, far, triangle):
     native = protein.structure
     values = np.where(native.distances() > 20, far, native.distances()) / unit
     values = values if triangle is None else np.triu(values, triangle)
     best = cl.precision_table(-native.distances(), native)
     assert cl.precision_table(cl.read_prediction(write(npy(values)), native.sequence), native).equals(best)
-    assert cl.precision_table(values, native).equals(best)
+    assert cl.precision(native.distances(), native) == 0  # as scores, higher is likelier, whatever they look like
     assert cl.precision_table(prediction, values).equals(cl.precision_table(prediction, native))
 
 
