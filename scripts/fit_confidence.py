@@ -27,7 +27,7 @@ from contactlib.io.text import write_text
 from contactlib.prediction.models import predictor
 from contactlib.structure.superposition import lddt
 
-SEED, LONGEST, N_MODELS, N_FOLDS, RIDGE = 0, 250, 4, 5, 1e-5
+SEED, N_MODELS, N_FOLDS, RIDGE = 0, 4, 5, 1e-5
 # A chain is folded from raptorx's distances, and from the next of these, which span poor to perfect contacts.
 CONTACTS = [
     ("raptorx", "z"),
@@ -104,9 +104,8 @@ def cross_validate(table: pd.DataFrame) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--work", type=Path, default=Path("runs"), help="where features are kept")
-    proteins = [protein for protein in cl.read_corpus("validation") if protein.alignment.length <= LONGEST]
     fits: dict[str, dict[str, dict[str, float]]] = {}
-    for measure, table in examples(proteins, parser.parse_args().work).items():
+    for measure, table in examples(cl.read_corpus("validation"), parser.parse_args().work).items():
         for kind, part in table.groupby("kind"):
             part = part.dropna(axis=1)  # the other kind's features
             fits.setdefault(kind, {})[measure] = logistic_fit(part)
