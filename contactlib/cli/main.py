@@ -38,7 +38,7 @@ _COMMANDS = {  # what each does, and what its output folder gets
     "train": ("train a model; run it again to resume", "the model and its history"),
     "benchmark": ("score a model, and other predictors' files beside it", None),
 }
-_MODELS = "raptorx (default), esm, esm-small, shallow, couplings, mi, ga, or a path"
+_MODELS = "raptorx (default), esm, esm-small, pixel, patch, shallow, couplings, mi, ga, or a path"
 _RECIPES = "raptorx (default), esm, esm-small, paper, shallow, pixel, patch or quick"
 _PROTOCOLS = ("best", "z", "top-l")
 
@@ -64,7 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     add("predict", "alignments ALIGNMENT", "A3M, A2M, FASTA, Stockholm, Clustal or PSICOV", nargs="+")
     add("meff", "alignment ALIGNMENT", "in any format that predict reads")
-    add("evaluate restraints domains", "prediction PREDICTION", "CASP RR, a CCMpred matrix, .npy or contacts.npz")
+    add("evaluate restraints domains", "prediction PREDICTION", "RR, a list of pairs, a matrix, or a result folder")
     add("evaluate", "native NATIVE", "PDB or mmCIF")
     add("fold", "prediction PREDICTION", "a prediction, a folder that predict wrote, or one of CNS tables")
     add("search", "sequence SEQUENCE", "as text or a FASTA file")

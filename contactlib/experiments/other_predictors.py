@@ -68,7 +68,7 @@ def _read(folder: Path, protein: Protein, targets: Sequence[Protein]) -> tuple[P
             if pattern.match(path.name) and not path.name.lower().startswith(longer):
                 for sequence in (None, *filter(None, sequences)):  # a file's own sequence comes first
                     try:
-                        prediction = read_prediction(path / "contacts.npz" if path.is_dir() else path, sequence)
+                        prediction = read_prediction(path, sequence)
                         if sequence and protein.source == ATOMS_ALONE and prediction.listed is not None:
                             raise ContactlibError(f"{path}: put the sequence that it counts along beside the native")
                         found[path] = prediction
