@@ -32,6 +32,7 @@ _PLOT_MARK = "contactlib benchmark"  # how a rerun tells its plot from a picture
 
 def predict(a: Namespace) -> int:
     """A bad file is reported, and the rest finish. Under ``torchrun`` the processes share out the files."""
+    from contactlib.features.rows import THINNED_ROWS, thin
     from contactlib.prediction.models import predictor
     from contactlib.prediction.pipeline import predict_with
     from contactlib.training.distributed import my_device, my_share
@@ -49,7 +50,8 @@ def predict(a: Namespace) -> int:
                 prediction = replace(prediction, secondary_structure=states or prediction.secondary_structure)
                 options = _given(n_models=a.models, seed=a.seed, device=device)
                 models = cl.fold(prediction, **options) if a.fold or a.models else []
-                row = summary_row(prediction, len(deepest), cl.meff(deepest, device=device), native, models)
+                used = thin(deepest, device=device) if len(deepest) > THINNED_ROWS else deepest  # else Meff is slow
+                row = summary_row(prediction, len(deepest), cl.meff(used, device=device), native, models)
             with naming(wanted := Path(a.output, batch.names[job])), scratch(wanted) as temporary:
                 write_files(prediction, temporary, native, models)
                 folder = batch.finished(job, temporary, query, row)

@@ -5,6 +5,7 @@ import numpy as np
 from contactlib.types import GAP, Alignment, Bools, Ints
 
 STRETCH = 10  # columns: the ragged ends of an ordinary family are shorter
+LONG_STRETCH = 30
 
 
 def homologues_by_column(alignment: Alignment) -> Ints:
@@ -33,4 +34,4 @@ def family_columns(alignment: Alignment, share: float = 0.02) -> Bools:
     >>> tagged.take_columns(np.flatnonzero(family_columns(tagged))).rows
     ['KVLW', 'RVLF']
     """
-    return ~(bare_stretches(alignment, STRETCH, share) | bare_stretches(alignment, 30, 0.1))
+    return ~(bare_stretches(alignment, STRETCH, share) | bare_stretches(alignment, LONG_STRETCH, 0.1))

@@ -10,9 +10,10 @@ import numpy as np
 from torch import Tensor, nn
 
 from contactlib.devices import Device, pick_device, within_memory
-from contactlib.features.coverage import STRETCH, family_columns
+from contactlib.features.coverage import LONG_STRETCH, STRETCH, family_columns
 from contactlib.features.language_models import language_model_folder
 from contactlib.features.paper import couplings, mutual_information
+from contactlib.features.rows import thin
 from contactlib.genetic.ensemble import Ensemble
 from contactlib.io.locations import WEIGHTS
 from contactlib.io.text import PathLike, stem
@@ -89,11 +90,12 @@ def _run(network: Network, features: FeatureCache, alignment: Alignment) -> Pred
 
 def _family_first(method: Method, alignment: Alignment) -> Prediction:
     """A tag or fusion partner that no homologue has would skew every statistic, so the rest is also predicted alone."""
-    whole, family = _as_prediction(method(alignment), alignment), np.flatnonzero(family_columns(alignment))
+    family = np.flatnonzero(family_columns(alignment))
     if not STRETCH <= len(family) < alignment.length:
-        return whole
-    part = alignment.take_columns(family)
-    return merge_domain(whole, _as_prediction(method(part), part), family)
+        return _as_prediction(method(alignment), alignment)
+    is_tag = alignment.length - len(family) < LONG_STRETCH  # then few pairs are left to it, and few rows will do
+    whole, part = thin(alignment, 500, "cpu") if is_tag else alignment, alignment.take_columns(family)
+    return merge_domain(_as_prediction(method(whole), whole), _as_prediction(method(part), part), family)
 
 
 def _as_prediction(result: Prediction | Floats | Tensor, alignment: Alignment) -> Prediction:

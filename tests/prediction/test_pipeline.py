@@ -11,7 +11,13 @@ MODELS = [model for model in checkpoints.MODELS if not model.startswith("esm")] 
 def test_the_shipped_models_rank_as_they_should(small_chains):
     means = {model: cl.benchmark(model, small_chains[:12], progress=False)["long L"].mean() for model in MODELS}
     assert means["raptorx"] > 0.4
-    assert means["raptorx"] > means["pixel"] > means["patch"] > means["shallow"] > max(means["couplings"], means["mi"], means["ga"])
+    assert (
+        means["raptorx"]
+        > means["pixel"]
+        > means["patch"]
+        > means["shallow"]
+        > max(means["couplings"], means["mi"], means["ga"])
+    )
 
 
 def test_on_a_deep_family_couplings_beat_mutual_information():
