@@ -238,4 +238,6 @@ def test_two_processes_share_out_the_files(tmp_path, chains):
         cl.write_alignment(protein.alignment, tmp_path / f"{protein.id}.a3m")
     printed = torchrun("predict", *tmp_path.glob("*.a3m"), "-o", tmp_path / "out", "--device", "cpu")
     assert printed.count("written to") == 3
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {protein.id for protein in chains[:3]}
+    assert {path.name for path in (tmp_path / "out").iterdir() if path.is_dir()} == {
+        protein.id for protein in chains[:3]
+    }
