@@ -100,6 +100,8 @@ def load_checkpoint(
             cause = "its settings" if own is None else f"this {type(own).__name__}"
             raise ContactlibError(f"the file does not hold a model, or its weights do not fit {cause}") from error
     network.trained_on = frozenset(settings.get("trained_on", "").split())
+    if Path(file).parent == WEIGHTS:
+        network.trained_on |= packaged_training_chains()
     return network, settings, tensors
 
 

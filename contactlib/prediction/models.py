@@ -77,7 +77,7 @@ def predictor(
         if model.language:  # so that a batch fails once and at once if it is not to be had
             language_model_folder(model.architecture.language_model)
         method = partial(_family_first, partial(_run, model.to(where), FeatureCache(cache_dir, where)))
-        return Predictor(name, method, trained_on | model.trained_on, model.language is not None)
+        return Predictor(name, method, model.trained_on, model.language is not None)
     if isinstance(model, nn.Module) or not callable(model):
         raise ContactlibError("a model is a name, a path, a function or the result of train; give a module as network=")
     return Predictor(getattr(model, "__name__", type(model).__name__).strip("<>"), model)

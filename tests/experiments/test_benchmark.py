@@ -138,3 +138,9 @@ def test_the_output_replaces_neither_an_input_nor_a_users_picture(tmp_path, nati
     for _ in range(2):
         assert "66 of 66 residues matched" in shell(*words, tmp_path / "scores.csv")[1]
     assert picture.read_text() == "mine" and {p.name for p in tmp_path.glob("*.png")} == {"scores.png", "scores-2.png"}
+
+
+def test_a_network_trained_further_from_ours_remembers_our_chains_too(small_chains):
+    run = cl.train(small_chains[:1], recipe="shallow", start_from="shallow", max_steps=0, progress=False)
+    ours, mine = (cl.benchmark(one, cl.packaged_proteins("train")[:8], progress=False) for one in ("shallow", run))
+    assert ours.trained_on.any() and mine.trained_on.equals(ours.trained_on)
