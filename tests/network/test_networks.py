@@ -40,8 +40,11 @@ def make_examples(protein, architecture):
 )
 @pytest.mark.parametrize("training", [True, False])
 def test_padding_changes_neither_loss_nor_gradient(protein, architecture, training):
-    examples = make_examples(protein, architecture)
-    network = random_network(architecture).train(training)
+    examples = [  # in 64 bits, so that rounding cannot tip a ReLU one way here and the other way there
+        (inputs._replace(sequential=inputs.sequential.double(), pairwise=inputs.pairwise.double()), labels)
+        for inputs, labels in make_examples(protein, architecture)
+    ]
+    network = random_network(architecture).double().train(training)
 
     def run(groups):
         loss = sum(
@@ -52,7 +55,7 @@ def test_padding_changes_neither_loss_nor_gradient(protein, architecture, traini
 
     (apart, gradient), (together, padded_gradient) = run([examples[:1], examples[1:]]), run([examples])
     assert together.item() == pytest.approx(apart.item(), rel=1e-4)
-    assert (gradient - padded_gradient).norm() < 1e-3 * gradient.norm()
+    assert (gradient - padded_gradient).norm() < 1e-5 * gradient.norm()
 
 
 def test_batch_statistics_leave_out_the_padding():
