@@ -1,7 +1,7 @@
 """Time contactlib beside whichever peers are installed, in one run, on an otherwise idle machine.
 
     python benchmarks/speed.py [couplings] [meff] [reading] [commands] [memory] [folding] [language] [training]
-                               [--families ALIGNMENT...]
+                               [load] [batches] [--families ALIGNMENT...]
 
 The peers are ``ccmpred`` on the PATH, ConKit, NumPy and Biopython. Real families come from ``CONTACTLIB_DATA``, and
 for the couplings from ``--families`` too; very deep and very long ones are synthetic, made by mutation and by joining.
@@ -20,7 +20,9 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -36,9 +38,11 @@ from contactlib.features.potts import fit_potts
 from contactlib.features.rows import ccmpred_weights
 from contactlib.network.build import build_network
 from contactlib.network.interface import make_inputs
-from contactlib.network.likelihood import make_labels, negative_log_likelihood
+from contactlib.network.likelihood import negative_log_likelihood
 from contactlib.prediction.feature_cache import FeatureCache
-from contactlib.training.minibatches import collate, crops_at
+from contactlib.threads import torch_threads
+from contactlib.training.examples import Minibatches
+from contactlib.training.minibatches import collate
 from contactlib.training.recipes import RECIPES
 from contactlib.training.trainer import Trainer
 
@@ -51,16 +55,16 @@ CONTACTLIB = [sys.executable, "-m", "contactlib"]
 
 
 def best_of(repeats: int, work: Callable[..., object], *arguments: object) -> float:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work(*arguments)
-        times.append(time.perf_counter() - started)
-    return min(times)
+    return min(timeit.repeat(partial(work, *arguments), repeat=repeats, number=1))
 
 
-def run(*command: object) -> str:
-    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
+def median_of(repeats: int, work: Callable[[], object]) -> float:
+    return float(np.median(timeit.repeat(work, repeat=repeats, number=1)))
+
+
+def run(*command: object, **variables: str) -> str:
+    words, environment = [str(word) for word in command], os.environ | variables
+    return subprocess.run(words, check=True, capture_output=True, text=True, env=environment).stdout
 
 
 def row(work: str, alignment: cl.Alignment | None, seconds: float, **more: object) -> dict[str, object]:
@@ -193,13 +197,11 @@ def language(folder: Path) -> Rows:
 def training(folder: Path) -> Rows:
     """A step of the default recipe, beside the same network on a padded batch in float32."""
     recipe, device, features = RECIPES["raptorx"], pick_device(), FeatureCache(folder)
-    crops = crops_at(0, 100, [protein.middle(recipe.max_length) for protein in cl.read_corpus("validation")], recipe)
+    minibatch = Minibatches([p.middle(recipe.max_length) for p in cl.read_corpus("validation")], recipe, features)[0]
     trainer = Trainer(build_network(recipe.architecture), recipe, features, device)
 
     def plain_step() -> None:
-        examples = [
-            (make_inputs(features[p.alignment], at), make_labels(p, at, recipe.architecture)) for p, at in crops
-        ]
+        examples = [(make_inputs(one.features, one.positions), one.labels) for one in minibatch.examples]
         inputs, labels = collate(examples, device)
         trainer.network.zero_grad()
         loss = sum(negative_log_likelihood(trainer.network(inputs), labels, recipe.architecture.contact_bins))
@@ -208,7 +210,7 @@ def training(folder: Path) -> Rows:
             optimizer.step()
         loss.item()
 
-    ours, peer = best_of(5, trainer.step, crops, 0.5), best_of(5, plain_step)
+    ours, peer = best_of(5, trainer.step, minibatch), best_of(5, plain_step)
     yield row(
         f"training step in {trainer.dtype} on {device}", None, ours, peer="plain float32", **{"peer seconds": peer}
     )
@@ -217,6 +219,10 @@ def training(folder: Path) -> Rows:
 def folding(folder: Path) -> Rows:
     alignment = next(p.alignment for p in cl.read_corpus("psicov150") if 150 <= p.alignment.length <= 152)
     yield row("fold, 200 models", alignment, best_of(1, cl.fold, cl.predict(alignment), 200))
+    for device in ("cpu", "cuda") * torch.cuda.is_available():
+        for n_models in (4, 20, 200):
+            seconds = best_of(2, partial(cl.fold, device=device), cl.predict(alignment), n_models)
+            yield row(f"fold on {device}, {n_models} models", alignment, seconds)
     cl.write_alignment(alignment, folder / "family.a3m")
     yield row(
         "contactlib predict --fold",
@@ -225,13 +231,54 @@ def folding(folder: Path) -> Rows:
     )
 
 
+def load(folder: Path) -> Rows:
+    """With all cores but one taken by other processes: the default, beside one thread."""
+    chains = sorted(
+        (p for p in cl.read_corpus("psicov150") if len(p.alignment) > 1_000), key=lambda p: len(p.structure)
+    )
+    jobs = []
+    for alignment in (chains[5].alignment, chains[-3].alignment):
+        jobs += [("predict", alignment, partial(cl.predict, alignment, device="cpu"))]
+        jobs += [("fold", alignment, partial(cl.fold, cl.predict(alignment), device="cpu"))]
+    jobs += [("predict with esm-small", alignment, partial(cl.predict, alignment, "esm-small", "cpu"))]
+    jobs += [
+        ("eight training steps", None, partial(cl.train, chains[20:28], device="cpu", cache_dir=folder, progress=False))
+    ]
+    with ExitStack() as stack:
+        for _ in range(CORES - 1):
+            stack.callback(stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"])).kill)
+        for work, alignment, job in jobs:
+            job()
+            default = median_of(3, job)
+            with torch_threads(1):
+                alone = median_of(3, job)
+            yield row(f"{work}, under load", alignment, default, peer="one thread", **{"peer seconds": alone})
+
+
+def batches(folder: Path) -> Rows:
+    """The 100 shortest families in one command, beside the same on one thread."""
+    alignments = sorted((protein.alignment for protein in cl.read_corpus("psicov150")), key=lambda a: a.length)[:100]
+    for alignment in alignments:
+        cl.write_alignment(alignment, folder / f"{alignment.name}.a3m")
+    for flags in ([], ["--fold"]):
+        command = partial(run, *CONTACTLIB, "predict", *folder.glob("*.a3m"), *flags, "--device", "cpu", "-o")
+        default = best_of(1, command, folder / f"default{len(flags)}")
+        alone = best_of(1, partial(command, OMP_NUM_THREADS="1"), folder / f"alone{len(flags)}")
+        size = f"100 families of {alignments[0].length}-{alignments[-1].length} residues"
+        yield row(" ".join(["contactlib predict", *flags]), None, default, input=size, peer="one thread") | {
+            "peer seconds": alone
+        }
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--families", nargs="+", type=Path, default=[])
     arguments = parser.parse_args()
     parts = {"couplings": partial(couplings, more=arguments.families)}
-    parts |= {part.__name__: part for part in (meff, reading, commands, memory, folding, language, training)}
+    parts |= {
+        part.__name__: part for part in (meff, reading, commands, memory, folding, language, training, load, batches)
+    }
     if unknown := set(arguments.parts) - parts.keys():
         sys.exit(f"Choose from {', '.join(parts)}, not {', '.join(unknown)}.")
     results = Path(__file__).with_suffix(".csv")

@@ -1,5 +1,9 @@
 """What can be checked of GPUs without one."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 import torch
 
@@ -61,3 +65,9 @@ def test_mps_needs_a_recent_torch(monkeypatch):
     monkeypatch.setattr(torch, "__version__", torch.torch_version.TorchVersion("2.9.1"))
     with pytest.raises(cl.ContactlibError, match=r"torch 2\.10"):
         devices.pick_device("mps")
+
+
+def test_everything_runs_on_a_stand_in_for_a_gpu():
+    tests = Path(__file__).with_name("on_standin.py")
+    run = subprocess.run([sys.executable, "-m", "pytest", tests, "--tb=short"], capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout

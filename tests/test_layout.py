@@ -17,7 +17,7 @@ PAGES = sorted([*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("docs/*.md")])
 ROWS = [
     "types",
     "io metrics",
-    "homologues datasets structure restraints devices",
+    "homologues datasets structure restraints devices threads",
     "features folding plots",
     "network genetic",
     "prediction",

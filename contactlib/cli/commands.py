@@ -6,27 +6,26 @@ import shlex
 import subprocess
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import contactlib as cl
-from contactlib.cli.batch import Batch, distinct, note_models, summary_row
+from contactlib.cli.batch import distinct, note_models
 from contactlib.cli.messages import report
+from contactlib.cli.scores import model_lines, precision_lines
 from contactlib.features.language_models import NOT_BLIND
 from contactlib.io.folders import place_run, write_named
 from contactlib.io.locations import PROTEINS
 from contactlib.io.notebooks import copy_course, with_solutions
-from contactlib.io.predictions import prediction_file, read_ss2
+from contactlib.io.predictions import prediction_file
 from contactlib.io.reports import describe_native
 from contactlib.io.tables import write_csv
-from contactlib.io.text import naming, one_line, scratch, stem
-from contactlib.metrics import TOP, precisions
-from contactlib.prediction.results import N_KEPT, write_files, write_models
+from contactlib.io.text import naming, scratch, stem
+from contactlib.metrics import precisions
+from contactlib.prediction.results import write_models
 from contactlib.types import ContactlibError, Prediction, Structure
 from contactlib.types.residues import numbers_from, residue_numbers
 
@@ -47,42 +46,9 @@ def course(a: Namespace) -> None:
 
 
 def predict(a: Namespace) -> int:
-    """A bad file is reported, and the rest finish. Under ``torchrun`` the processes share out the files."""
-    from contactlib.features.rows import THINNED_ROWS, thin
-    from contactlib.prediction.models import predictor
-    from contactlib.prediction.pipeline import predict_with
-    from contactlib.training.distributed import my_device, my_share
+    from contactlib.cli.predicting import predict_all
 
-    jobs = [a.alignments] if a.average else [[path] for path in dict.fromkeys(a.alignments)]
-    device, batch = my_device(a.device), Batch(a.output, jobs, [a.native, a.ss2])
-    run, failed = predictor(a.model, device), False
-    for job, paths in my_share(list(enumerate(jobs))):
-        try:
-            alignments = [cl.read_alignment(path, a.query) for path in paths]
-            deepest, query = max(alignments, key=len), alignments[0].query
-            native, states = _native(a, query), read_ss2(a.ss2, query) if a.ss2 else None
-            with naming(paths[0]):
-                prediction = predict_with(run, alignments, a.domain, device=device, first_residue=a.first_residue)
-                prediction = replace(prediction, secondary_structure=states or prediction.secondary_structure)
-                options = _given(n_models=a.models, seed=a.seed, device=device)
-                models = cl.fold(prediction, **options) if a.fold or a.models else []
-                used = thin(deepest, device=device) if len(deepest) > THINNED_ROWS else deepest  # else Meff is slow
-                row = summary_row(prediction, len(deepest), cl.meff(used, device=device), native, models)
-            with naming(wanted := Path(a.output, batch.names[job])), scratch(wanted) as temporary:
-                write_files(prediction, temporary, native, models)
-                folder = batch.finished(job, temporary, query, row)
-        except ContactlibError as error:
-            report(error)
-            batch.failed(job, error)
-            failed = True
-            continue
-        print(f"{one_line(folder.name)}: {len(prediction)} residues, {len(deepest):,} rows, written to {folder}")
-        if prediction.expected_precision is not None:
-            print(f"Expected long-range top L precision: {prediction.expected_precision:.2f}")
-        if native:
-            print(describe_native(native), _precision_text(prediction, native), sep="\n")
-        _print_models(models[:N_KEPT], native)
-    return failed
+    return predict_all(a)
 
 
 def meff(a: Namespace) -> None:
@@ -93,7 +59,7 @@ def evaluate(a: Namespace) -> None:
     prediction = cl.read_prediction(a.prediction, a.sequence)
     native = cl.read_structure(a.native, prediction.sequence, a.chain)
     print(describe_native(native), file=sys.stderr if a.json else sys.stdout)
-    print(json.dumps(precisions(prediction, native)) if a.json else _precision_text(prediction, native))
+    print(json.dumps(precisions(prediction, native)) if a.json else "\n".join(precision_lines(prediction, native)))
 
 
 def restraints(a: Namespace) -> None:
@@ -113,7 +79,8 @@ def fold(a: Namespace) -> None:
         raise ContactlibError(f"{path}: CNS tables are folded as they are, without --ss2 or --protocol")
     else:
         source = cl.read_restraints(path, a.sequence)
-    native, prediction = _native(a, source.sequence), source if isinstance(source, Prediction) else None
+    native = cl.read_structure(a.native, source.sequence, a.chain) if a.native else None
+    prediction = source if isinstance(source, Prediction) else None
     home, held = path.resolve().parent, None  # models join a result folder only under the numbers that it holds
     with suppress(ContactlibError):
         held = residue_numbers(cl.read_prediction(home, source.sequence)) if home == Path(a.output).resolve() else None
@@ -131,7 +98,7 @@ def fold(a: Namespace) -> None:
     print(f"Models written to {folder}")
     if native:
         print(describe_native(native))
-    _print_models(models[: a.keep], native)
+    print(*model_lines(models[: a.keep], native), sep="\n")
 
 
 def search(a: Namespace) -> None:
@@ -266,26 +233,8 @@ def _split(a: Namespace, split: str) -> Any:
     return cl.read_corpus(split, PROTEINS if a.corpus == "packaged" else a.corpus)
 
 
-def _native(a: Namespace, sequence: str) -> Structure | None:
-    return cl.read_structure(a.native, sequence, a.chain) if a.native else None
-
-
 def _write_protein(folder: str, alignment: cl.Alignment, ending: str, structure: Structure | None) -> list[Path]:
     writers = {ending: partial(cl.write_alignment, alignment)}
     if structure:
         writers[".pdb"] = partial(cl.write_structure, structure)
     return write_named(folder, alignment.name, writers)
-
-
-def _precision_text(prediction: Prediction, native: Structure) -> str:
-    lines = [f"{'Precision':<9}" + "".join(f"{top:>7}" for top in TOP)]
-    for separation, row in precisions(prediction, native).items():
-        lines.append(f"{separation:<9}" + "".join(f"{value:7.3f}" for value in row.values()))
-    return "\n".join(lines)
-
-
-def _print_models(models: Sequence[Structure], native: Structure | None) -> None:
-    for rank, model in enumerate(models, 1):
-        scores = f"  TM-score {cl.tm_score(model, native):.3f}  RMSD {cl.rmsd(model, native):.1f}" if native else ""
-        expected = "" if model.expected_tm is None else f"  expected TM-score {model.expected_tm:.2f}"
-        print(f"model_{rank}.pdb  energy {model.energy:.1f}{scores}{expected}")

@@ -6,7 +6,9 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +24,7 @@ from contactlib.io.folders import free_name
 from contactlib.io.tables import write_csv
 from contactlib.io.text import atomic, write_text
 from contactlib.plots.maps import use_theme
+from contactlib.threads import torch_threads
 from contactlib.types import ContactlibError, Protein, UnavailableError
 
 T = TypeVar("T")
@@ -59,10 +62,22 @@ def start(name: str, namespace: dict[str, Any]) -> Lesson:
     if namespace["seed"] < 0:
         raise ContactlibError("seed must not be negative")
     use_theme()
+    _share_cores()
     logging.getLogger("contactlib").handlers = [logging.StreamHandler(sys.stdout)]  # advice is not an error: no red box
     home = Path(namespace["output_dir"], name)
     proteins = namespace.get("targets") or namespace.get("protein_id")
     return Lesson(_folder_for(f"{proteins}\n", home) if proteins else home, home)
+
+
+@cache
+def _share_cores() -> None:
+    """From now on the torch code in each cell gets the cores that are spare when the cell starts."""
+    from IPython import get_ipython
+
+    if shell := get_ipython():
+        cell = ExitStack()
+        shell.events.register("pre_run_cell", lambda _: cell.enter_context(torch_threads()))
+        shell.events.register("post_run_cell", lambda _: cell.close())
 
 
 def _folder_for(proteins: str, home: Path) -> Path:

@@ -22,6 +22,7 @@ from contactlib.network.extended import ContactNetwork
 from contactlib.network.interface import make_inputs
 from contactlib.prediction.checkpoints import find_model, load_checkpoint
 from contactlib.prediction.feature_cache import FeatureCache
+from contactlib.threads import torch_threads
 from contactlib.types import Alignment, ContactlibError, Floats, Protein
 
 ROUND = 40  # steps between two checkpoints, which is also how often the learning rate falls
@@ -94,7 +95,8 @@ def epochs(
     same run resumes, with the network again as it was at each epoch. Any other run starts afresh beside it.
     """
     n, device, rate = len(examples), examples[0].labels.device, optimizer.defaults["lr"]
-    with seeded(seed, device):  # a few steps on a copy tell apart two runs that differ only in their code
+    # A few steps on a copy tell apart two runs that differ only in their code.
+    with seeded(seed, device), torch_threads(1):
         trial = train_on(*deepcopy((network.train(), optimizer)), examples[:3], loss_function)
     # Another machine computes the inputs a little differently, and must still find the run: so those are rounded.
     size = sum(float(tensor.abs().mean()) for example in examples for tensor in example[:2])
@@ -111,7 +113,7 @@ def epochs(
             for group in optimizer.param_groups:
                 group["lr"] = rate * min(1, 2 - 2 * (epoch - 1 + start / n) / n_epochs)
             some = [examples[k] for k in order[start : start + ROUND]]
-            with seeded(hash((seed, epoch, start)) % 2**63, device):
+            with seeded(hash((seed, epoch, start)) % 2**63, device), torch_threads():
                 total += len(some) * train_on(network.train(), optimizer, some, loss_function)
             if not np.isfinite(total):
                 raise ContactlibError(f"the loss is {total} in epoch {epoch}: check the inputs, or lower the rate")

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from contactlib.devices import Device, check_memory, fast_dtype, pick_device, within_memory
 from contactlib.features.language_models import ESM_SMALL, describe, language_model_folder
+from contactlib.threads import torch_threads
 from contactlib.types import Alignment, ContactlibError
 
 WINDOW = 1_022  # the most residues that ESM-2 was trained on at once
@@ -58,6 +59,7 @@ def windows(length: int, size: int = WINDOW) -> list[slice]:
 
 
 @within_memory()
+@torch_threads()
 @torch.no_grad()
 def read_sequence(
     sequence: str, name: str = ESM_SMALL, mixtures: Tensor | None = None, device: Device = "auto", window: int = WINDOW

@@ -6,6 +6,7 @@ from torch import Tensor
 from contactlib.features.amino_acids import PROPERTIES
 from contactlib.features.onehot import OneHot
 from contactlib.features.paper import mean_potential, residue_frequencies, z_score
+from contactlib.threads import side_by_side
 from contactlib.types import GAP, N_STATES
 
 
@@ -24,7 +25,7 @@ def coupling_detail(x: OneHot, j: Tensor) -> list[Tensor]:
     """Twenty (L, L) views of the couplings, which tell more than their size does."""
     f, query = x.frequencies, x.states[0]
     properties = torch.as_tensor(PROPERTIES, device=f.device)[:, x.symbol]  # (4, S)
-    halves = [x.column_sums(j, values).T.contiguous() for values in properties]
+    halves = side_by_side(lambda values: x.column_sums(j, values).T.contiguous(), properties, f.device)
     return [
         x.pair_sums(lambda a: (x.joint[a] - f[a, None] * f) * j[a]),  # how much they favour the actual rows
         x.pair_sums(lambda a: j[a].square(), f * (x.symbol != GAP)).sqrt(),

@@ -16,7 +16,8 @@ from contactlib.features.onehot import OneHot
 from contactlib.features.paper import apc, coupling_norms, information, mean_potential, residue_frequencies, z_score
 from contactlib.features.potts import fit_potts
 from contactlib.features.rows import by_windows, weighted_rows
-from contactlib.types import Alignment
+from contactlib.threads import one_thread_a_piece
+from contactlib.types import Alignment, Ints
 
 FEATURE_VERSION = 1
 
@@ -44,6 +45,10 @@ class Features:
         """The channels of both, one's after the other's."""
         return Features(np.vstack([self.sequential, other.sequential]), np.vstack([self.pairwise, other.pairwise]))
 
+    def crop(self, positions: Ints) -> Features:
+        """With only the pairs among these residues. The sequential features stay whole."""
+        return Features(self.sequential, self.pairwise.take(positions, 1).take(positions, 2))
+
     def __repr__(self) -> str:
         return f"Features(sequential {self.sequential.shape}, pairwise {self.pairwise.shape})"
 
@@ -54,6 +59,7 @@ def channels(groups: dict[str, int], wanted: Iterable[str]) -> list[int]:
     return [channel for channel, owner in enumerate(owners) if owner in wanted]
 
 
+@one_thread_a_piece()
 def compute_features(alignment: Alignment, device: Device = "auto") -> Features:
     """Every feature of an alignment."""
     codes, weights = weighted_rows(alignment, device)

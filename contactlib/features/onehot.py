@@ -2,21 +2,26 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from contactlib.threads import side_by_side
 from contactlib.types import N_STATES
+
+T = TypeVar("T")
 
 
 class Block(NamedTuple):
     """A run of columns, with B states in all."""
 
+    number: int
     columns: slice
     states: slice
     member: Tensor  # (columns, B) 1 where the state belongs to the column
+    others: Tensor  # (B, B) 1 where two states are of different columns
     observed: Tensor  # (N, columns) which of the B states each row shows
 
 
@@ -62,18 +67,19 @@ class OneHot:
         order = self._rare_states.argsort(stable=True)
         return rows[order], _starts(self._rare_states.bincount(minlength=self.size))
 
-    def times(self, table: Tensor, n_rows: int | None = None) -> Tensor:
-        """X[:n_rows] @ table: (S, B) -> (n_rows, B)."""
+    def times(self, table: Tensor, n_rows: int | None = None, plus: Tensor | float = 0) -> Tensor:
+        """X[:n_rows] @ table + plus: (S, B) -> (n_rows, B)."""
         table = table.contiguous()
-        differences = table - table.index_select(0, self._common_of_state)
+        differences = table.index_select(0, self._common_of_state)
+        torch.sub(table, differences, out=differences)
         starts = self._row_starts if n_rows is None else self._row_starts[: n_rows + 1]
         sums = _sum_rows(differences, self._rare_states[: int(starts[-1])], starts)
-        return sums.add_(table.index_select(0, self._common).sum(0))
+        return sums.add_(table.index_select(0, self._common).sum(0) + plus)
 
-    def transposed_times(self, values: Tensor) -> Tensor:
-        """X.T @ values: (N, B) -> (S, B)."""
+    def transposed_times(self, values: Tensor, totals: Tensor | None = None) -> Tensor:
+        """X.T @ values: (N, B) -> (S, B). ``totals`` are their sums over the rows, where those are known."""
         sums = _sum_rows(values, *self._rows_by_state)
-        return sums.index_copy_(0, self._common, values.sum(0) - self.column_sums(sums))
+        return sums.index_copy_(0, self._common, (values.sum(0) if totals is None else totals) - self.column_sums(sums))
 
     def column_sums(self, table: Tensor, scale: Tensor | None = None) -> Tensor:
         """Add up the states of each column, each times its ``scale``: (S, B) -> (L, B)."""
@@ -85,7 +91,7 @@ class OneHot:
         The term is asked for a few rows at a time, (B, S), so no (S, S) temporary exists.
         """
         factors = torch.ones_like(self.frequencies) if scale is None else scale
-        halves = [(block.member * factors[block.states]) @ term(block.states) for block in self.blocks]
+        halves = self.each_block(lambda block: (block.member * factors[block.states]) @ term(block.states))
         sums = self.column_sums(torch.cat(halves).T, scale)
         return (sums + sums.T) / 2  # rounding aside, they are equal
 
@@ -93,10 +99,18 @@ class OneHot:
     def joint(self) -> Tensor:
         """(S, S) the weighted frequency with which two states occur together."""
         joint, shares = self.weights.new_empty(self.size, self.size), (self.weights / self.weights.sum())[:, None]
-        for _, states, member, observed in self.blocks:
-            rows = shares.new_zeros(len(shares), member.shape[1]).scatter_(1, observed, shares.expand_as(observed))
-            joint[states] = self.transposed_times(rows).clamp_(min=1e-12).T
+
+        def fill(block: Block) -> None:
+            rows = shares.new_zeros(len(shares), block.member.shape[1])
+            rows.scatter_(1, block.observed, shares.expand_as(block.observed))
+            joint[block.states] = self.transposed_times(rows).clamp_(min=1e-12).T
+
+        self.each_block(fill)
         return joint
+
+    def each_block(self, work: Callable[[Block], T]) -> list[T]:
+        """The result of ``work`` on each of the `blocks`, which may be taken side by side."""
+        return side_by_side(work, self.blocks, self.weights.device)
 
     @property
     def block_width(self) -> int:
@@ -106,12 +120,13 @@ class OneHot:
     @cached_property
     def blocks(self) -> list[Block]:
         """X cut into runs of whole columns, each of at most `block_width` states."""
-        starts, first, blocks = self.starts.tolist(), 0, []
+        starts, first, blocks = self.starts.tolist(), 0, list[Block]()
         for end in range(1, self.length + 1):
             if end == self.length or starts[end + 1] - starts[first] > self.block_width:
                 columns, states = slice(first, end), slice(starts[first], starts[end])
                 member = (self.column[states] == self._range(end)[columns, None]).float()
-                blocks.append(Block(columns, states, member, self.states[:, columns].long() - states.start))
+                observed = self.states[:, columns].long() - states.start
+                blocks.append(Block(len(blocks), columns, states, member, 1 - member.T @ member, observed))
                 first = end
         return blocks
 

@@ -13,9 +13,11 @@ from contactlib.features.amino_acids import CONTACT_POTENTIAL
 from contactlib.features.onehot import OneHot
 from contactlib.features.potts import fit_potts
 from contactlib.features.rows import by_windows, weighted_rows
+from contactlib.threads import one_thread_a_piece
 from contactlib.types import GAP, N_STATES, Alignment
 
 
+@one_thread_a_piece()
 def profile(alignment: Alignment, device: Device = "auto") -> NDArray[np.float32]:
     """(L, 20) the weighted frequency of each amino acid in each column, gaps left out."""
     return residue_frequencies(OneHot(*weighted_rows(alignment, device)).counts).cpu().numpy()
@@ -26,6 +28,7 @@ def residue_frequencies(counts: Tensor) -> Tensor:
     return counts[:, :GAP] / counts[:, :GAP].sum(1, keepdim=True).clamp(min=1e-9)
 
 
+@one_thread_a_piece()
 def mutual_information(alignment: Alignment, correct: bool = True, device: Device = "auto") -> NDArray[np.float32]:
     """(L, L) in nats, over all 21 symbols, by default with the average product correction."""
     values = by_windows(information, *weighted_rows(alignment, device))
@@ -38,6 +41,7 @@ def information(x: OneHot) -> Tensor:
     return x.pair_sums(lambda a: joint[a] * (joint[a] / (f[a, None] * f)).log()).fill_diagonal_(0)
 
 
+@one_thread_a_piece()
 def contact_potential(alignment: Alignment, device: Device = "auto") -> NDArray[np.float32]:
     """(L, L) how well two columns' amino acids like to touch, averaged over the rows. Lower is better."""
     return by_windows(mean_potential, *weighted_rows(alignment, device)).cpu().numpy()
@@ -50,6 +54,7 @@ def mean_potential(x: OneHot, table: Tensor | None = None) -> Tensor:
     return x.pair_sums(lambda a: table[a] * energies.index_select(0, x.symbol[a]))
 
 
+@one_thread_a_piece()
 def couplings(alignment: Alignment, device: Device = "auto") -> NDArray[np.float32]:
     """(L, L) CCMpred's score: the size of each pair's couplings, less the average product, least value 0."""
     norms = by_windows(lambda x: coupling_norms(x, fit_potts(x).couplings), *weighted_rows(alignment, device))

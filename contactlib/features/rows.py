@@ -64,7 +64,7 @@ def by_windows(statistics: Callable[[OneHot], Tensor], codes: Tensor, weights: T
     for pair in combinations(segments, 2):
         index = torch.cat(pair)
         x = OneHot(codes[:, index], weights)
-        check_memory(2 * 4 * x.size**2, f"the couplings of {length:,} columns", codes.device)
+        check_memory(2.2 * 4 * x.size**2, f"the couplings of {length:,} columns", codes.device)
         values = statistics(x)
         if len(index) == length:
             return values

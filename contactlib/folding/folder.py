@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from contactlib.folding.energy import Energy
 from contactlib.folding.potentials import GRID, Potential, prediction_potential, restraint_potential
 from contactlib.restraints import SELECTIONS, make_restraints
 from contactlib.structure.backbone import CA_CA, build_atoms, length_of, perpendicular
+from contactlib.threads import one_thread_a_piece, side_by_side
 from contactlib.types.errors import ContactlibError
 from contactlib.types.limits import check_length
 from contactlib.types.prediction import MIN_SEPARATION, Prediction
@@ -23,6 +25,7 @@ from contactlib.types.structure import Structure
 PROTOCOLS = ("best", *SELECTIONS)
 N_MODELS = 20
 STEPS = 320
+_WORTH_A_GPU = 400_000  # pairs, in all the models: a CPU folds fewer in the time that a GPU needs to launch its kernels
 # How far through the steps; then the step size in Å, and the weights of `Energy`: stiffness, packing, ramachandran.
 _SOFT = [(0, 1.0, 1, 1e-9, 0.1), (0.6, 0.6, 2, 1e-9, 1)]
 _SCHEDULE = np.array([*_SOFT, (0.601, 0.6, 2, 0.1, 1), (0.88, 0.06, 40, 6, 6), (1, 0.004, 500, 100, 6)])
@@ -47,8 +50,11 @@ def fold(
     protocol
         ``z`` and ``top-l`` are the paper's, and fold from exactly what `write_restraints` exports. ``best`` uses
         all that the prediction holds.
+    device
+        With ``auto``, a small job stays on the CPU.
     """
-    length, where = len(prediction.sequence), pick_device(device)
+    length = len(prediction.sequence)
+    where = pick_device("cpu" if device == "auto" and n_models * length**2 < _WORTH_A_GPU else device)
     if protocol not in PROTOCOLS:
         raise ContactlibError(f"unknown protocol {protocol!r}: choose from {', '.join(PROTOCOLS)}")
     if n_models < 1 or length < 4:
@@ -63,16 +69,19 @@ def fold(
 
 
 @within_memory()
+@one_thread_a_piece()
 def build_models(source: Prediction | Restraints, n_models: int, seed: int, where: torch.device) -> list[Structure]:
     """The models of `fold`, lowest energy first, before they are named and rated."""
     length = len(source.sequence)
     potential = prediction_potential(source) if isinstance(source, Prediction) else restraint_potential(source)
     energy, random = Energy(potential, where), np.random.default_rng(seed)
-    shapes = [starting_shape(potential, random, where) for _ in range((n_models + 1) // 2)]
+    shapes = side_by_side(lambda own: starting_shape(potential, own, where), random.spawn((n_models + 1) // 2), where)
     # Distances cannot tell a shape from its mirror image, but L-amino acids fit only one: both are tried.
     traces = torch.stack([hand * shape for shape in shapes for hand in (1, -1)], 1)  # (3, models, L + 2)
     at_once = max((1_000_000 if where.type == "cpu" else 100_000_000) // length**2, 2)
-    results = [_minimise(energy, part, random) for part in traces.tensor_split(-(-traces.shape[1] // at_once), 1)]
+    groups = traces.tensor_split(-(-traces.shape[1] // at_once), 1)
+    jobs = zip(groups, random.spawn(len(groups)), strict=True)
+    results = side_by_side(lambda job: _minimise(copy(energy), *job), jobs, where)
     atoms, energies = (torch.cat(parts).cpu().numpy() for parts in zip(*results, strict=True))
     best = np.argsort(energies, kind="stable")[:n_models]
     return [Structure(source.sequence, atoms[k], energy=float(energies[k])) for k in best]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from contactlib.io.locations import DATA
@@ -132,7 +133,7 @@ def _distance_energy(distances: Floats, edges: Floats) -> Floats:
     volumes = np.r_[np.diff(limits), FAR_WIDTH] * centres**VOLUME_EXPONENT
     energy = np.log(volumes).astype(np.float32) - np.log(np.moveaxis(distances, 0, 2).astype(np.float32) + 1e-3)
     spread = np.array([np.interp(GRID, centres, row) for row in np.eye(len(centres))], np.float32)  # (bins, GRID)
-    return (energy - energy[..., -1:]) @ spread
+    return _product(energy - energy[..., -1:], spread)
 
 
 def _forgiving(excess: Floats) -> Floats:
@@ -143,7 +144,12 @@ def _forgiving(excess: Floats) -> Floats:
 def _tables(terms: list[tuple[Floats, Floats]]) -> Floats:
     """The sum of (L, L) weights times (GRID,) shapes."""
     weights, shapes = zip(*terms, strict=True)
-    return np.stack(weights, 2, dtype=np.float32) @ np.stack(shapes, dtype=np.float32)
+    return _product(np.stack(weights, 2, dtype=np.float32), np.stack(shapes, dtype=np.float32))
+
+
+def _product(left: Floats, right: Floats) -> Floats:
+    """In torch, since NumPy's own threads take no notice of how busy the machine is."""
+    return (torch.from_numpy(left) @ torch.from_numpy(right)).numpy()
 
 
 def _excluded_volume(sequence: str) -> Floats:

@@ -19,6 +19,7 @@ from contactlib.genetic.profile_centres import (
     mean_centres,
     profile_windows,
 )
+from contactlib.threads import torch_threads
 from contactlib.types import Alignment, ContactlibError, Floats
 
 
@@ -59,6 +60,7 @@ class Ensemble:
         """(L, L) above 0 for the pairs voted contacts; higher is likelier."""
         return self.combine(*self.measure(profile_windows(alignment, device), device))
 
+    @torch_threads(1)
     def measure(self, windows: Sequence[Floats], device: Device = "auto") -> tuple[Floats, Floats]:
         """(classifiers, L, L) each, for i < j: distance to the contact centre, and margin over the other centre."""
         where = pick_device(device)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from contactlib.devices import Device, pick_device
+from contactlib.threads import torch_threads
 from contactlib.types import Floats
 
 Genes = NDArray[np.int8]
@@ -78,6 +79,7 @@ def fitness_of(population: Sequence[str], negatives: Floats, positives: Floats, 
     return fitness(genes, *(torch.as_tensor(x, dtype=torch.float32) for x in (negatives, positives, centres))).numpy()
 
 
+@torch_threads()
 def evolve(
     negatives: Floats,
     positives: Floats,

@@ -31,7 +31,7 @@ def write_pairs(prediction: Prediction, native: Structure | None, path: PathLike
     true, expected = unknown if native is None else native.distances()[i, j], unknown
     if prediction.distances is not None and (edges := prediction.distance_edges) is not None:
         centres = np.r_[edges[0], (edges[:-1] + edges[1:]) / 2, edges[-1]]  # an open-ended class counts as its edge
-        expected = centres @ prediction.distances[:, i, j]
+        expected = (centres[:, None] * prediction.distances[:, i, j]).sum(0)
     measures = [
         ["" if np.isnan(value) else format(value, form) for value in values]
         for values, form in ((prediction.scores[i, j], ".6g"), (probability, ".4f"), (expected, ".2f"), (true, ".2f"))

@@ -10,6 +10,7 @@ from contactlib.devices import check_memory
 from contactlib.features.inputs import Features
 from contactlib.network.architecture import Architecture
 from contactlib.network.language_features import LanguageInputs
+from contactlib.threads import one_thread_a_piece
 from contactlib.types import Ints, Prediction
 
 STATES = "HEC"
@@ -49,12 +50,10 @@ class Network(nn.Module):
 
 
 def make_inputs(features: Features, positions: Ints | None = None) -> Inputs:
-    """The features of one protein, or of a crop of it, as a minibatch of one."""
-    pairwise = features.pairwise if positions is None else features.pairwise.take(positions, 1).take(positions, 2)
+    """The features of one protein, or those of its `Features.crop` to ``positions``, as a minibatch of one."""
+    sequential, pairwise = (torch.from_numpy(array).float() for array in (features.sequential, features.pairwise))
     index = torch.arange(pairwise.shape[1]) if positions is None else torch.from_numpy(positions)
-    return Inputs(
-        torch.from_numpy(features.sequential).float()[None], torch.from_numpy(pairwise).float()[None], index[None]
-    )
+    return Inputs(sequential[None], pairwise[None], index[None])
 
 
 def check_room(network: Network, length: int) -> None:
@@ -64,6 +63,7 @@ def check_room(network: Network, length: int) -> None:
 
 
 @torch.inference_mode()
+@one_thread_a_piece()
 def run_network(network: Network, features: Features, sequence: str) -> Prediction:
     """Everything that the network predicts."""
     a, device = network.architecture, next(network.parameters()).device

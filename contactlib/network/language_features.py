@@ -12,6 +12,7 @@ from contactlib.features.esm import Reading, read_sequence
 from contactlib.features.inputs import Features, squash
 from contactlib.features.language_models import describe
 from contactlib.network.architecture import DISTANCE_EDGES, Architecture
+from contactlib.threads import torch_threads
 from contactlib.types import CONTACT_DISTANCE, MIN_SEPARATION, Structure
 
 MIXTURES = 32
@@ -47,6 +48,7 @@ class Reduction(nn.Module):
         """(width, L) sequential channels and (34, L, L) pairwise ones."""
         return self(read_sequence(sequence, self.name, self.mixtures, device))
 
+    @torch_threads()
     def forward(self, reading: Reading) -> Features:
         embedding, maps, contacts, seen = (tensor.to(self.offsets.device) for tensor in reading)
         sequential = (embedding - self.centre[:, None]) / self.spread[:, None]
@@ -56,6 +58,7 @@ class Reduction(nn.Module):
             sequential.half().cpu().numpy(), torch.stack([(one * seen).half() for one in pairwise]).cpu().numpy()
         )
 
+    @torch_threads()
     def fit(self, examples: Iterable[tuple[Reading, Structure]], seed: int = 0) -> None:
         """Take as mixtures the hidden layer of a perceptron that tells a pair's distance from all the heads."""
         random = torch.Generator().manual_seed(seed)

@@ -6,6 +6,7 @@ from torch.nn import functional as F
 
 from contactlib.network.architecture import Architecture
 from contactlib.network.paper import Norm, ResidualBlock, Stack, masked
+from contactlib.threads import side_by_side
 
 
 class CropNorm(Norm):
@@ -88,7 +89,8 @@ class HalfResolution(nn.Module):
     def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
         if self.training:
             return x + self._on_grid(x, mask, 0)
-        return x + (self._on_grid(x, mask, 0) + self._on_grid(x, mask, 1)) / 2
+        first, second = side_by_side(lambda shift: self._on_grid(x, mask, shift), (0, 1), x.device)
+        return x + (first + second) / 2
 
     def _on_grid(self, x: Tensor, mask: Tensor | None, shift: int) -> Tensor:
         end = shift + x.shape[-1]

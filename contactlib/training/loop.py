@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +21,8 @@ from contactlib.network.interface import Network, run_network
 from contactlib.prediction.checkpoints import STATE_FILE, fingerprint
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training.distributed import add_up, my_device, my_share, process_group, rank, world_size
-from contactlib.training.minibatches import crops_at, steps_per_epoch, total_steps
+from contactlib.training.examples import Minibatches
+from contactlib.training.minibatches import steps_per_epoch, total_steps
 from contactlib.training.recipes import Recipe, get_recipe
 from contactlib.training.runs import describe_run, first_network, resume_run, save_run, start_run
 from contactlib.training.trainer import Trainer
@@ -107,9 +108,11 @@ def train(
             tqdm(steps, "training", total, initial=steps.start, mininterval=1, disable=not progress or rank() > 0)
         )
         saved = time.monotonic()
+        minibatches = Minibatches(proteins, plan, features, first.language.reduction if first.language else None)
+        loaded = stack.enter_context(closing(minibatches.load(steps, where)))
         for step in bar:
             started = time.monotonic(), time.process_time()
-            loss, labels = trainer.step(crops_at(step, total, proteins, plan), step / total)
+            loss, labels = trainer.step(next(loaded))
             loss, labels_seen, core_seconds = add_up([loss, labels, time.process_time() - started[1]], where)
             if not math.isfinite(loss):
                 raise ContactlibError(f"the loss is {loss} at step {step + 1}: start again with a lower learning_rate")

@@ -12,9 +12,11 @@ from contactlib.io.text import PathLike
 from contactlib.metrics import long_range_pairs
 from contactlib.network.interface import Network, make_inputs
 from contactlib.prediction.feature_cache import FeatureCache
+from contactlib.threads import torch_threads
 from contactlib.types import ContactlibError, Protein
 
 
+@torch_threads()
 def recalibrate(
     network: Network, proteins: Sequence[Protein], cache_dir: PathLike | None = None, device: Device = "auto"
 ) -> dict[str, float]:

@@ -1,6 +1,5 @@
 """One network with its optimisers: a step of training, and the state that resumes it."""
 
-from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -10,19 +9,20 @@ from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
 from contactlib.devices import fast_dtype, seeded
-from contactlib.features.inputs import Features
 from contactlib.network.interface import Inputs, Network, make_inputs
-from contactlib.network.likelihood import UNKNOWN, Labels, make_labels, negative_log_likelihood
+from contactlib.network.likelihood import UNKNOWN, Labels, negative_log_likelihood
 from contactlib.network.patches import choose_centres
 from contactlib.prediction.feature_cache import FeatureCache
-from contactlib.training.distributed import my_share, world_size
-from contactlib.training.minibatches import Crop, collate, shallower
+from contactlib.threads import torch_threads
+from contactlib.training.distributed import world_size
+from contactlib.training.examples import Minibatch
+from contactlib.training.minibatches import collate
 from contactlib.training.muon import Muon
 from contactlib.training.recipes import Recipe
-from contactlib.types import MIN_SEPARATION, Alignment
+from contactlib.types import MIN_SEPARATION
 
 RESIDUE_WEIGHT = 0.05  # of the per-residue predictions in the loss, beside the pairs'
-SAMPLES = 2  # shallower alignments of each protein: the features of each cost about as much as a pass over it
+_SMALL_STEP = 2e9  # pairs times weights: below this a second thread gains next to nothing
 
 
 class Trainer:
@@ -42,51 +42,32 @@ class Trainer:
         self.dtype = fast_dtype(device)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
 
-    def step(self, crops: Sequence[Crop], progress: float) -> tuple[float, int]:
-        """Learn from one minibatch, ``progress`` of the way through. Returns this process's loss and labels seen."""
-        a = self.recipe.architecture
-        n_pairs, n_residues = (sum(len(positions) ** power for _, positions in crops) for power in (2, 1))
-        examples = {
-            k: (make_inputs(self._shown(protein.alignment, progress, k), positions), make_labels(protein, positions, a))
-            for k, (protein, positions) in my_share(list(enumerate(crops)))
-        }
+    def step(self, minibatch: Minibatch) -> tuple[float, int]:
+        """Learn from one minibatch. Returns this process's loss, and the labels that it saw."""
+        work = sum(size**2 for size in minibatch.sizes) * sum(weight.numel() for weight in self.network.parameters())
+        with torch_threads(1 if work < _SMALL_STEP else None):
+            results = self._add_gradients(minibatch)
+            share = float(np.interp(minibatch.progress, [0, 0.02, 0.4, 1], [0.05, 1, 1, 0]))
+            self._update(self.recipe.learning_rate * share)
+        return results
+
+    def _add_gradients(self, minibatch: Minibatch) -> tuple[float, int]:
+        n_pairs, n_residues = (sum(size**power for size in minibatch.sizes) for power in (2, 1))
         # A CPU gains nothing from a padded batch, so unless they share statistics it takes the proteins in turn.
-        together = self.device.type != "cpu" or a.normalisation == "batch"
-        groups = [list(examples)] if together else [[k] for k in examples]
+        together = self.device.type != "cpu" or self.recipe.architecture.normalisation == "batch"
+        groups = [minibatch.examples] if together else [[example] for example in minibatch.examples]
         self.network.train().zero_grad()
         total, seen = 0.0, 0
         for group in groups:
-            inputs, labels = collate([examples[k] for k in group], self.device)
-            seed = int(self._random(progress, group[0]).integers(2**62))  # of dropout, and of the choice of patches
+            inputs, labels = collate([(make_inputs(e.features, e.positions), e.labels) for e in group], self.device)
             with self.shared.no_sync() if self.shared and group is not groups[-1] else nullcontext():
                 mixed = torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
-                with seeded(seed, self.device), mixed:
+                with seeded(group[0].seed, self.device), mixed:
                     pairs, residues, count = self._likelihood(inputs, labels)
                 loss = pairs / n_pairs + RESIDUE_WEIGHT * residues / n_residues
                 self.scaler.scale(loss * world_size()).backward()  # the processes' gradients are averaged
             total, seen = total + loss.item(), seen + count
-        self._update(self.recipe.learning_rate * float(np.interp(progress, [0, 0.02, 0.4, 1], [0.05, 1, 1, 0])))
         return total, seen
-
-    def _random(self, progress: float, k: int) -> np.random.Generator:
-        """Chance for a step's kth example, which is the same after resuming and in whichever process."""
-        return np.random.default_rng([self.recipe.seed, int(progress * 2**30), k])
-
-    def _shown(self, alignment: Alignment, progress: float, k: int) -> Features:
-        """The features of a step's kth example, less what the recipe withholds so that no input is relied on."""
-        draw, sample = self._random(progress, k).random(2)
-        if draw < self.recipe.query_only:
-            features = self.features[alignment.subsample(1)]
-        elif sample < self.recipe.subsampled:
-            features = self.features[shallower(alignment, int(SAMPLES * sample / self.recipe.subsampled))]
-        else:
-            features = self.features[alignment]
-        if self.network.language is None:
-            return features
-        reading = self.features.reading(self.network.language.reduction, alignment.query)
-        if 1 - draw < self.recipe.language_dropout:
-            reading = Features(np.zeros_like(reading.sequential), np.zeros_like(reading.pairwise))
-        return features + reading
 
     def _likelihood(self, inputs: Inputs, labels: Labels) -> tuple[Tensor, Tensor, int]:
         network, a = self.shared or self.network, self.recipe.architecture

@@ -118,7 +118,8 @@ def _check_one_family(codes: NDArray[np.uint8]) -> None:
     onehot = np.eye(GAP + 1, GAP, dtype=np.float32)[codes[sample]]  # (rows, L, 20)
     covered = onehot.sum(2)
     centred = (onehot - covered[..., None] * onehot.sum((0, 1)) / max(covered.sum(), 1)).reshape(len(sample), -1)
-    pairs = np.triu([centred @ centred.T, covered @ covered.T], 1)  # matches beyond chance, and shared columns
+    # Matches beyond chance, and shared columns. Unlike @, einsum leaves no thread of BLAS spinning on another core.
+    pairs = np.triu([np.einsum("ak,bk->ab", x, x) for x in (centred, covered)], 1)
     onwards = pairs[..., ::-1].cumsum(2)[..., ::-1]  # (2, rows, rows) between a row and all from another on
     sums = np.array([onwards[:, 0], np.triu(onwards, 1).sum(1), np.tril(onwards).sum(1)])
     query, above, within = sums[:, 0] / np.maximum(sums[:, 1], 1)  # identity beyond chance, for each place to cut

@@ -11,7 +11,7 @@ from contactlib.features import esm
 from contactlib.features.language_models import ESM_LARGE, NOT_BLIND, describe, language_model_folder
 from contactlib.prediction.checkpoints import find_model, load_checkpoint
 from contactlib.prediction.feature_cache import FeatureCache
-from contactlib.training.minibatches import crop_positions
+from contactlib.training.examples import Minibatches
 from contactlib.training.recipes import RECIPES
 from contactlib.training.trainer import Trainer
 
@@ -119,9 +119,9 @@ def test_training_starts_as_raptorx_and_resumes_exactly(small_esm, small_chains,
 def test_training_withholds_inputs(small_esm, protein, withheld, moved):
     recipe = RECIPES["esm-small"].changed(**{"query_only": 0, "language_dropout": 0, withheld: 1})
     network, losses = load_checkpoint(find_model("esm-small"))[0], []
-    crop = [(protein, crop_positions(protein.alignment.length, 200, np.random.default_rng(0), False))]
     for one in (recipe.changed(**{withheld: 0}), recipe):
-        losses.append(Trainer(network, one.changed(learning_rate=1e-12), FeatureCache(), CPU).step(crop, 0.5)[0])
+        minibatch = Minibatches([protein], one.changed(batch_size=1), FeatureCache(), network.language.reduction)[0]
+        losses.append(Trainer(network, one.changed(learning_rate=1e-12), FeatureCache(), CPU).step(minibatch)[0])
     assert losses[1] > losses[0] * 1.01
     assert bool(network.language.attention.weight.grad.any()) == moved
 

@@ -79,10 +79,8 @@ def test_the_fit_reaches_a_stationary_point_of_the_objective(family):
 
 def test_a_step_that_is_too_long_is_shortened(family, monkeypatch):
     expected = cl.couplings(family)
-    add_to = potts._Preconditioner.add_to
-    monkeypatch.setattr(
-        potts._Preconditioner, "add_to", lambda self, j, gradient, step: add_to(self, j, gradient, 9 * step)
-    )
+    move = potts._Descent._move
+    monkeypatch.setattr(potts._Descent, "_move", lambda self, along, step: move(self, along, 9 * step))
     assert np.corrcoef(cl.couplings(family).ravel(), expected.ravel())[0, 1] > 0.95
 
 

@@ -15,7 +15,8 @@ from contactlib.network.build import build_network
 from contactlib.prediction.checkpoints import find_model, load_checkpoint
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training import trainer
-from contactlib.training.minibatches import crops_at, shallower
+from contactlib.training.examples import Minibatches
+from contactlib.training.minibatches import shallower
 from contactlib.training.recalibration import recalibrate
 from contactlib.training.recipes import RECIPES
 
@@ -124,12 +125,12 @@ def test_an_overflow_in_float16_skips_the_step_of_every_optimiser(chains, monkey
     monkeypatch.setattr(trainer, "fast_dtype", lambda device: torch.float16)
     recipe = RECIPES["quick"].changed(crop=12, final_crop=12)
     one = trainer.Trainer(build_network(recipe.architecture), recipe, FeatureCache(), torch.device("cpu"))
-    crops, before = crops_at(0, 10, chains, recipe), weights(one.network)
+    minibatch, before = Minibatches(chains, recipe, FeatureCache())[1], weights(one.network)
     with one.network.output.bias.register_hook(lambda gradient: gradient * torch.inf):  # AdamW's, and not Muon's
-        one.step(crops, 0.1)
+        one.step(minibatch)
     assert torch.equal(weights(one.network), before) and one.scaler.get_scale() < 2**16
     one.scaler.update(new_scale=16.0)
-    one.step(crops, 0.2)
+    one.step(minibatch)
     assert weights(one.network).isfinite().all() and not torch.equal(weights(one.network), before)
 
 
