@@ -233,17 +233,15 @@ def folding(folder: Path) -> Rows:
 
 def load(folder: Path) -> Rows:
     """With all cores but one taken by other processes: the default, beside one thread."""
-    chains = sorted(
-        (p for p in cl.read_corpus("psicov150") if len(p.alignment) > 1_000), key=lambda p: len(p.structure)
-    )
+    deep = [protein for protein in cl.read_corpus("psicov150") if len(protein.alignment) > 1_000]
+    chains = sorted(deep, key=lambda protein: protein.alignment.length)
     jobs = []
     for alignment in (chains[5].alignment, chains[-3].alignment):
         jobs += [("predict", alignment, partial(cl.predict, alignment, device="cpu"))]
         jobs += [("fold", alignment, partial(cl.fold, cl.predict(alignment), device="cpu"))]
     jobs += [("predict with esm-small", alignment, partial(cl.predict, alignment, "esm-small", "cpu"))]
-    jobs += [
-        ("eight training steps", None, partial(cl.train, chains[20:28], device="cpu", cache_dir=folder, progress=False))
-    ]
+    train = partial(cl.train, chains[20:28], device="cpu", cache_dir=folder, progress=False)
+    jobs += [("eight training steps", None, train)]
     with ExitStack() as stack:
         for _ in range(CORES - 1):
             stack.callback(stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"])).kill)
@@ -265,9 +263,8 @@ def batches(folder: Path) -> Rows:
         default = best_of(1, command, folder / f"default{len(flags)}")
         alone = best_of(1, partial(command, OMP_NUM_THREADS="1"), folder / f"alone{len(flags)}")
         size = f"100 families of {alignments[0].length}-{alignments[-1].length} residues"
-        yield row(" ".join(["contactlib predict", *flags]), None, default, input=size, peer="one thread") | {
-            "peer seconds": alone
-        }
+        work = " ".join(["contactlib predict", *flags])
+        yield row(work, None, default, input=size, peer="one thread", **{"peer seconds": alone})
 
 
 if __name__ == "__main__":
@@ -276,9 +273,8 @@ if __name__ == "__main__":
     parser.add_argument("--families", nargs="+", type=Path, default=[])
     arguments = parser.parse_args()
     parts = {"couplings": partial(couplings, more=arguments.families)}
-    parts |= {
-        part.__name__: part for part in (meff, reading, commands, memory, folding, language, training, load, batches)
-    }
+    others = meff, reading, commands, memory, folding, language, training, load, batches
+    parts |= {part.__name__: part for part in others}
     if unknown := set(arguments.parts) - parts.keys():
         sys.exit(f"Choose from {', '.join(parts)}, not {', '.join(unknown)}.")
     results = Path(__file__).with_suffix(".csv")
