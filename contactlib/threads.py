@@ -27,9 +27,9 @@ def allowed_cores() -> int:
     return _at_most(quota())
 
 
-def spare_cores() -> int:
+def spare_cores(wait: bool = True) -> int:
     """The `allowed_cores`, less those that other processes are using."""
-    return _at_most(min(quota(), idle_cores())) if allowed_cores() > 1 else 1
+    return _at_most(min(quota(), idle_cores(wait))) if allowed_cores() > 1 else 1
 
 
 def _at_most(cores: float) -> int:
@@ -54,7 +54,7 @@ def torch_threads(count: int | None = None) -> Iterator[None]:
 @contextmanager
 def one_thread_a_piece() -> Iterator[None]:
     """In this block no operation is split, so the result is the same with any number of cores and under any load."""
-    if (count := min(allowed_cores(), _MOST_WORKERS)) == 1:
+    if (count := min(spare_cores(wait=False), _MOST_WORKERS)) == 1:  # too many would cost little
         with torch_threads(1):
             yield
         return

@@ -20,7 +20,7 @@ def machine(monkeypatch):
     def pretend(cores, quota=64, idle=64):
         torch.set_num_threads(cores)
         monkeypatch.setattr(threads, "quota", lambda: quota)
-        monkeypatch.setattr(threads, "idle_cores", lambda: idle)
+        monkeypatch.setattr(threads, "idle_cores", lambda wait: idle)
 
     before = torch.get_num_threads()
     yield pretend

@@ -11,6 +11,7 @@ from torch import Tensor
 from contactlib.devices import Device, pick_device
 from contactlib.features.coverage import family_columns, homologues_by_column
 from contactlib.features.neighbours import count_neighbours, matches_needed
+from contactlib.threads import torch_threads
 from contactlib.types import Alignment
 
 EXACT_ROWS = 100_000
@@ -44,6 +45,7 @@ def sequence_weights(alignment: Alignment, identity: float = 0.7, device: Device
     return 1 / neighbours.cpu().double().numpy()
 
 
+@torch_threads(1)
 def _compared(alignment: Alignment, device: Device) -> Tensor:
     shared = (homologues_by_column(alignment) > 0) & family_columns(alignment, share=0)
     return torch.tensor(alignment.codes.compress(shared | ~shared.any(), 1), device=pick_device(device))

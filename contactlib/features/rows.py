@@ -11,6 +11,7 @@ from contactlib.devices import Device, check_memory, pick_device, within_memory
 from contactlib.features.coverage import bare_stretches
 from contactlib.features.neighbours import count_neighbours, matches_needed
 from contactlib.features.onehot import OneHot
+from contactlib.threads import one_thread_a_piece
 from contactlib.types import Alignment, check_length
 
 THINNED_ROWS = 8_000
@@ -31,6 +32,7 @@ def ccmpred_weights(codes: Tensor) -> Tensor:
     return 1 / count_neighbours(codes, min(matches_needed(0.8, length) + 1, length))
 
 
+@one_thread_a_piece()
 def thin(alignment: Alignment, max_rows: int = THINNED_ROWS, device: Device = "auto") -> Alignment:
     """The query and the distinct other rows, at most ``max_rows`` in all, whatever order they came in.
 

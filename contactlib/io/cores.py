@@ -46,9 +46,9 @@ class _Load:
     def __init__(self) -> None:
         self.last, self.idle = _look(), math.inf
 
-    def idle_cores(self) -> float:
-        """How many of our cores other processes have left alone since this was last asked, or else just now."""
-        if time.monotonic() - self.last.time > _LONGEST or self.last.process != os.getpid():
+    def idle_cores(self, wait: bool) -> float:
+        """How many of our cores others have left alone since the last look. If that was long ago, ``wait`` for news."""
+        if (wait and time.monotonic() - self.last.time > _LONGEST) or self.last.process != os.getpid():
             self.last = _look()
             time.sleep(_SHORTEST)
         elif time.monotonic() - self.last.time < _SHORTEST:

@@ -10,9 +10,11 @@ from contactlib.network.interface import Network
 from contactlib.network.layers import TwoStagePerceptron
 from contactlib.network.patches import PatchNetwork
 from contactlib.network.plain import PlainNetwork
+from contactlib.threads import torch_threads
 from contactlib.types import ContactlibError
 
 
+@torch_threads(1)
 def build_network(a: Architecture, seed: int = 0, own: nn.Module | None = None) -> Network:
     """A new network, or one around a user's ``own``. The caller's random state is left as it was."""
     if a.own_network and own is None:

@@ -19,6 +19,7 @@ from contactlib.io.text import PathLike, naming
 from contactlib.network.architecture import Architecture
 from contactlib.network.build import build_network
 from contactlib.network.interface import Network
+from contactlib.threads import torch_threads
 from contactlib.types import ContactlibError
 
 MODEL_FILE = "model.safetensors"
@@ -53,6 +54,7 @@ def packaged_training_chains() -> frozenset[str]:
     return frozenset((RECORDED / "training_chains.txt").read_text().split())
 
 
+@torch_threads(1)
 def save_network(
     path: PathLike, network: Network, notes: Mapping[str, Any], extra: Mapping[str, Tensor] | None = None
 ) -> None:
@@ -78,6 +80,7 @@ def read_notes(path: PathLike) -> dict[str, Any]:
     return read_arrays(_file(path))[1]
 
 
+@torch_threads(1)
 def load_checkpoint(
     path: PathLike, own: nn.Module | None = None
 ) -> tuple[Network | Ensemble, dict[str, Any], dict[str, Tensor]]:

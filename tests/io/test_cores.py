@@ -43,4 +43,4 @@ def test_only_the_recent_work_of_others_counts_as_load(monkeypatch):
     load = cores._Load()
     for seconds, own, others, idle in ((1, 4, 0, 4), (1, 1, 3, 1), (0.01, 0, 0, 1), (600, 0, 4, 4)):
         run(seconds, own, others)
-        assert load.idle_cores() == pytest.approx(idle)
+        assert load.idle_cores(wait=True) == pytest.approx(idle)
