@@ -55,6 +55,8 @@ def package(model: str, folder: Path, work: Path) -> None:
     if model != "shallow":
         chains = short_validation() if model in LANGUAGE_RUNS else cl.read_corpus("validation")
         notes["calibration"] = recalibrate(network, chains, work / "features")
+    if model == "paper":  # the largest: in 16 bits, all the weights stay under 25 MB
+        network.half()
     save_network(WEIGHTS / f"{model}.safetensors", network, notes)
 
 
