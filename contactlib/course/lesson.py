@@ -133,7 +133,9 @@ def if_available(load: Callable[[], T], what: str) -> T | None:
 def show_recorded(name: str) -> pd.DataFrame:
     """A recorded table, after a line that says where it came from."""
     table = recorded(name)
-    print("Recorded by {command}, with seed {seed}, on {data} ({hardware}).".format(**table.attrs))
+    runs = table["run"].nunique() if "run" in table else 1
+    seeds = f"{runs} seeds" if runs > 1 else f"seed {table.attrs['seed']}"
+    print("Recorded by {command}, with {seeds}, on {data} ({hardware}).".format(seeds=seeds, **table.attrs))
     return table
 
 

@@ -79,7 +79,10 @@ def plot_side_by_side(
     if np.nanstd(np.concatenate([s.atom("CA") for _, s in panels]) @ rotation[:, :2], 0).argmax() == 0:
         rotation = rotation[:, [1, 0, 2]] * (-1, 1, 1)  # a quarter turn, as the panels are tall
     if axes is None:
-        axes = pyplot.subplots(1, count, figsize=(3.3 * count, 4.8), layout="compressed", squeeze=False)[1][0]
+        rows = 1 if count <= 5 else 2  # a longer row would be shrunk to fit the page
+        columns = -(-count // rows)
+        figure = pyplot.figure(figsize=(3.3 * columns, 4.8 if rows == 1 else 8), layout="compressed")
+        axes = [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
     if len(axes) != count:
         raise ContactlibError(f"these pictures need {count} axes, not {len(axes)}")
     for ax, (title, structure) in zip(axes, panels, strict=False):

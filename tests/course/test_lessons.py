@@ -10,6 +10,7 @@ from pathlib import Path
 
 import matplotlib
 import nbformat
+import papermill
 import pytest
 
 import contactlib as cl
@@ -32,8 +33,12 @@ def test_a_notebook_is_committed_with_clean_outputs(path):
     for output in (output for cell in cells for output in cell.outputs):
         assert output.get("name") != "stderr" and output.output_type != "error"
         assert not re.search(r"(?<![\w.:/])/(home|Users|root|tmp|work|usr)/", output.get("text", ""))
-    (parameters,) = tagged(path, "parameters")
-    assert {"scale", "device", "seed", "output_dir"} <= set(re.findall(r"(?m)^(\w+) =", parameters))
+
+
+@each_notebook
+def test_papermill_can_list_the_parameters(path):
+    defaults = {name: about["default"] for name, about in papermill.inspect_notebook(path).items()}
+    assert {"scale": '"quick"', "device": '"auto"', "seed": "0", "output_dir": '"out"'}.items() <= defaults.items()
 
 
 def test_every_exercise_stands_once_in_the_notebooks_as_its_source_has_it():

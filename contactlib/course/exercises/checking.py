@@ -88,7 +88,8 @@ def _results(exercise: Exercise, answer: Answer) -> dict[str, Any]:
 def _alike(first: Any, second: Any, tolerance: float) -> bool:
     """Whether two results, either of which may be anything at all, are the same."""
     try:
-        return repr(first) == repr(second) or not _fault(first, second, tolerance)
+        shown_whole = "..." not in repr(first)  # a large array shows only its corners
+        return (shown_whole and repr(first) == repr(second)) or not _fault(first, second, tolerance)
     except (KeyError, RuntimeError, TypeError, ValueError):
         return False
 
