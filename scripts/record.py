@@ -246,6 +246,9 @@ def formulation(work: Path, seeds: Sequence[int]) -> Tables:
     """The ``standard`` experiment on whole maps against patches. The first seed's networks ship."""
     arms, data = experiments.formulation_arms("standard"), experiments.patch_data("standard")
     scores = experiment(work, "formulation", arms, data, seeds=seeds, stops=(1 / 16, 1 / 4, 1 / 2, 1))
+    if SEED not in seeds:
+        yield "formulation", scores, "the corpus"
+        return
     for model, arm in zip(ARMS, arms, strict=True):
         shutil.copy(work / "formulation" / arm / f"seed {SEED}" / MODEL_FILE, WEIGHTS / f"{model}.safetensors")
     shallow = cl.benchmark("shallow", data.validation, cache_dir=work / "features").assign(run=SEED, trained=1)
@@ -330,14 +333,21 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("steps", nargs="+", choices=STEPS)
     parser.add_argument("--work", type=Path, default=Path("runs"))
-    parser.add_argument("--seeds", type=int, help=f"how many to train (default: {SEEDS})")
+    parser.add_argument("--seeds", type=int, help=f"how many in all (default: {SEEDS})")
+    parser.add_argument(
+        "--keep", type=int, default=0, help="how many of the table's seeds to keep, and not train again"
+    )
     arguments = parser.parse_args()
     for step_name in arguments.steps:
         step, command = STEPS[step_name], f"scripts/record.py {step_name}"
         if step_name in SEEDS:
             n_seeds = arguments.seeds or SEEDS[step_name]
-            step = partial(step, seeds=range(SEED, SEED + n_seeds))
+            step = partial(step, seeds=range(SEED + arguments.keep, SEED + n_seeds))
             command += f" --seeds {n_seeds}" * (n_seeds != SEEDS[step_name])
+            command += f" --keep {arguments.keep}" * (arguments.keep > 0)
         for table_name, table, source in step(work_folder(arguments.work)):
             table = table.round(4).assign(command=command, seed=SEED, data=source, hardware=hardware())
-            write_text(RECORDED / f"{table_name}.csv", table.to_csv(index=False))
+            path = RECORDED / f"{table_name}.csv"
+            if step_name in SEEDS and arguments.keep:
+                table = pd.concat([pd.read_csv(path).query(f"run < {SEED + arguments.keep}"), table])
+            write_text(path, table.to_csv(index=False))

@@ -15,7 +15,7 @@ def recorded(name: str) -> pd.DataFrame:
         raise UnavailableError(f"no result named {name!r} has been recorded")
     table = pd.read_csv(path)
     result = table.drop(columns=list(PROVENANCE))
-    result.attrs = {column: table[column].iloc[0] for column in PROVENANCE}
+    result.attrs = {column: table[column].iloc[-1] for column in PROVENANCE}
     return result
 
 
