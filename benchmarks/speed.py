@@ -37,12 +37,10 @@ from contactlib.features.onehot import OneHot
 from contactlib.features.potts import fit_potts
 from contactlib.features.rows import ccmpred_weights
 from contactlib.network.build import build_network
-from contactlib.network.interface import make_inputs
-from contactlib.network.likelihood import negative_log_likelihood
+from contactlib.network.likelihood import Labels, negative_log_likelihood
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.threads import torch_threads
 from contactlib.training.examples import Minibatches
-from contactlib.training.minibatches import collate
 from contactlib.training.recipes import RECIPES
 from contactlib.training.trainer import Trainer
 
@@ -197,12 +195,12 @@ def language(folder: Path) -> Rows:
 def training(folder: Path) -> Rows:
     """A step of the default recipe, beside the same network on a padded batch in float32."""
     recipe, device, features = RECIPES["raptorx"], pick_device(), FeatureCache(folder)
-    minibatch = Minibatches([p.middle(recipe.max_length) for p in cl.read_corpus("validation")], recipe, features)[0]
+    chains = [protein.middle(recipe.max_length) for protein in cl.read_corpus("validation")]
+    minibatch, padded = (Minibatches(chains, recipe, features, None, pad)[0] for pad in (device.type != "cpu", True))
     trainer = Trainer(build_network(recipe.architecture), recipe, features, device)
 
     def plain_step() -> None:
-        examples = [(make_inputs(one.features, one.positions), one.labels) for one in minibatch.examples]
-        inputs, labels = collate(examples, device)
+        inputs, labels = padded.groups[0].inputs.to(device), Labels(*(x.to(device) for x in padded.groups[0].labels))
         trainer.network.zero_grad()
         loss = sum(negative_log_likelihood(trainer.network(inputs), labels, recipe.architecture.contact_bins))
         loss.backward()

@@ -1,69 +1,92 @@
 """Train the packaged networks from the corpus in ``CONTACTLIB_DATA``, and put their weights into the package.
 
-    python scripts/train_packaged.py MODEL... [--work DIR]
+    python scripts/train_packaged.py MODEL... [--work DIR] [--only features|training]
 
-Each run is kept in the work folder, and resumes. A run that another starts from is made first.
+Each run is kept in the work folder, and resumes. `esm` and `esm-small` start from the `raptorx` that is there.
 """
 
 from __future__ import annotations
 
 import argparse
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import torch
+from cache_features import cache_alignments, cache_readings, share_out
 
 import contactlib as cl
 from contactlib.experiments.arms import short_validation
 from contactlib.io.locations import WEIGHTS
-from contactlib.prediction.checkpoints import load_checkpoint, save_network
+from contactlib.network.language_features import Reduction
+from contactlib.prediction.checkpoints import MODEL_FILE, load_checkpoint, save_network
 from contactlib.training.recalibration import recalibrate
+from contactlib.training.recipes import RECIPES
+from contactlib.training.runs import REDUCTION_CHAINS, first_network
 
-_LAST = {"learning_rate": 0.002, "weight_decay": 0.1, "dropout": 0.1}
 _PAPER = {"layers": 50, "width": 64, "normalisation": "protein", "crop": 160, "final_crop": 256, "max_length": 256}
-RUNS: dict[str, dict[str, Any]] = {
-    "shallow": {"recipe": "shallow"},
-    "paper": {"recipe": "paper", "epochs": 9, "optimizer": "muon", "learning_rate": 0.002, "weight_decay": 0.1}
-    | _PAPER,
-    "raptorx-1": {"recipe": "raptorx"},
-    "raptorx-2": {"recipe": "raptorx", "start_from": "raptorx-1", "learning_rate": 0.0015, "seed": 1},
-    "raptorx": {"recipe": "raptorx", "start_from": "raptorx-2", "epochs": 8, "subsampled": 0.5, "seed": 2} | _LAST,
-    "esm": {"recipe": "esm", "start_from": "raptorx", "epochs": 6, "subsampled": 0.3} | _LAST,
-    "esm-small": {"recipe": "esm-small", "start_from": "raptorx", "epochs": 2, "subsampled": 0.3, "dropout": 0.1},
+_LONG = {"batch_size": 16, "weight_decay": 0.1, "dropout": 0.1, "samples": 4, "crop": 128}
+_LANGUAGE = _LONG | {"learning_rate": 0.003, "subsampled": 0.3, "ragged": 0.1, "query_only": 0.15, "seed": 1}
+RUNS: dict[str, cl.Recipe] = {
+    "shallow": RECIPES["shallow"],
+    "paper": RECIPES["paper"].changed(
+        **_PAPER, epochs=16, batch_size=8, optimizer="muon", learning_rate=0.0025, weight_decay=0.1
+    ),
+    "raptorx": RECIPES["raptorx"].changed(**_LONG, epochs=36, learning_rate=0.004, subsampled=0.55, ragged=0.1),
+    "esm": RECIPES["esm"].changed(**_LANGUAGE, epochs=12, language_lost=0.2),
+    "esm-small": RECIPES["esm-small"].changed(**_LANGUAGE, epochs=10),
 }
-LANGUAGE_RUNS = ("esm", "esm-small")
+chains = cache(cl.read_corpus)
 
 
-def language_chains() -> list[cl.Protein]:
-    """The training chains of 60 to 256 residues, since ESM-2 is slow on longer ones, in random order."""
-    chains = [protein for protein in cl.read_corpus("train") if 60 <= protein.alignment.length <= 256]
-    return [chains[k] for k in np.random.default_rng(0).permutation(len(chains))]
+def reduction(model: str, work: Path) -> Reduction:
+    """What a run of no steps fits to the language model. The readings are cached through it."""
+    folder = work / f"{model}-reduction"
+
+    def fit(*_: Any) -> None:
+        cl.train(chains("train")[:REDUCTION_CHAINS], (), folder, RUNS[model], max_steps=0, progress=False)
+
+    if not (folder / MODEL_FILE).exists():
+        share_out(fit, 1, ["auto"])
+    return load_checkpoint(folder)[0].language.reduction
 
 
-def train(name: str, work: Path) -> Path:
-    """The folder of the finished run."""
-    options = RUNS[name] | {"cache_dir": work / "features"}
-    if "start_from" in options:
-        options["start_from"] = train(options["start_from"], work)
-    chains = language_chains() if name in LANGUAGE_RUNS else cl.read_corpus("train")
-    cl.train(chains, short_validation(), work / name, **options)
-    return work / name
+def features(model: str, work: Path) -> None:
+    recipe, data = RUNS[model], (chains("train"), chains("validation"))
+    if recipe.architecture.language_model:
+        cache_readings(*data, recipe, reduction(model, work), work / "features")
+    cache_alignments(*data, recipe, work / "features")
+
+
+def train(model: str, work: Path) -> Path:
+    """The folder of the finished run. Its history follows every fourth of validation's short chains."""
+    recipe, start = RUNS[model], None
+    if recipe.architecture.language_model:
+        network, start = first_network(recipe, work / "raptorx", None), work / f"{model}-start.safetensors"
+        network.language.reduction = reduction(model, work)
+        save_network(start, network, {})
+    options = {"start_from": start, "cache_dir": work / "features"}
+    compiled = model == "paper" and torch.cuda.is_available()
+    cl.train(chains("train"), short_validation()[::4], work / model, recipe, compiled=compiled, **options)
+    return work / model
 
 
 def package(model: str, folder: Path, work: Path) -> None:
     network, notes, _ = load_checkpoint(folder)
     if model != "shallow":
-        chains = short_validation() if model in LANGUAGE_RUNS else cl.read_corpus("validation")
-        notes["calibration"] = recalibrate(network, chains, work / "features")
-    if model == "paper":  # the largest: in 16 bits, all the weights stay under 25 MB
-        network.half()
+        notes["calibration"] = recalibrate(network, chains("validation"), work / "features")
+        for weight in network.parameters():  # half the size; a language model's reduction keeps its 32 bits
+            weight.data = weight.data.half()
     save_network(WEIGHTS / f"{model}.safetensors", network, notes)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("models", nargs="+", choices=[name for name in RUNS if not name[-1].isdigit()])
+    parser.add_argument("models", nargs="+", choices=RUNS)
     parser.add_argument("--work", type=Path, default=Path("runs"))
+    parser.add_argument("--only", choices=("features", "training"), help="one stage, to run others beside it")
     arguments = parser.parse_args()
-    for model_name in arguments.models:
-        package(model_name, train(model_name, arguments.work), arguments.work)
+    for name in arguments.models * (arguments.only != "training"):  # before this process uses the GPU
+        features(name, arguments.work)
+    for name in arguments.models * (arguments.only != "features"):
+        package(name, train(name, arguments.work), arguments.work)

@@ -47,6 +47,9 @@ class Features:
 
     def crop(self, positions: Ints) -> Features:
         """With only the pairs among these residues. The sequential features stay whole."""
+        if (np.diff(positions) == 1).all():
+            run = slice(positions[0], positions[-1] + 1)
+            return Features(self.sequential, np.ascontiguousarray(self.pairwise[:, run, run]))
         return Features(self.sequential, self.pairwise.take(positions, 1).take(positions, 2))
 
     def __repr__(self) -> str:

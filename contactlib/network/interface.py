@@ -27,6 +27,11 @@ class Inputs(NamedTuple):
     crop_mask: Tensor | None = None  # (B, 1, n)
     centres: Tensor | None = None  # (B, n, n) the pairs that a patch network is asked about
 
+    def to(self, device: torch.device) -> "Inputs":
+        """On that device, with the features in 32 bits."""
+        moved = (None if one is None else one.to(device) for one in self)
+        return self._make(one.float() if one is not None and one.is_floating_point() else one for one in moved)
+
 
 class Outputs(NamedTuple):
     """Logits, with the classes on axis 1."""
@@ -49,9 +54,9 @@ class Network(nn.Module):
         self.trained_on: frozenset[str] = frozenset()  # a fingerprint of each sequence
 
 
-def make_inputs(features: Features, positions: Ints | None = None) -> Inputs:
+def make_inputs(features: Features, positions: Ints | None = None, dtype: torch.dtype = torch.float32) -> Inputs:
     """The features of one protein, or those of its `Features.crop` to ``positions``, as a minibatch of one."""
-    sequential, pairwise = (torch.from_numpy(array).float() for array in (features.sequential, features.pairwise))
+    sequential, pairwise = (torch.from_numpy(array).to(dtype) for array in (features.sequential, features.pairwise))
     index = torch.arange(pairwise.shape[1]) if positions is None else torch.from_numpy(positions)
     return Inputs(sequential[None], pairwise[None], index[None])
 
@@ -67,7 +72,7 @@ def check_room(network: Network, length: int) -> None:
 def run_network(network: Network, features: Features, sequence: str) -> Prediction:
     """Everything that the network predicts."""
     a, device = network.architecture, next(network.parameters()).device
-    outputs = network.eval()(Inputs(*(tensor.to(device) for tensor in make_inputs(features) if tensor is not None)))
+    outputs = network.eval()(make_inputs(features, dtype=torch.float16).to(device))
     distances = outputs.distances[0].softmax(0).cpu().numpy()
     probabilities = distances[: a.contact_bins].sum(0).clip(0, 1)
     probabilities = (probabilities + probabilities.T) / 2

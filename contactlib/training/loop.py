@@ -57,6 +57,7 @@ def train(
     cache_dir: PathLike | None = None,
     max_steps: int | None = None,
     progress: bool = True,
+    compiled: bool = False,
     after_epoch: Callable[[Network], None] | None = None,
     **settings: Any,
 ) -> TrainingRun:
@@ -79,6 +80,8 @@ def train(
         Where features are kept; by default ``output_dir/features``. Runs may share it.
     max_steps
         Stop at this step of the schedule, ready to resume.
+    compiled
+        Pass the 2D residual blocks through `torch.compile`, which pays in a long run of the paper's network on a GPU.
     after_epoch
         Called with the network after each epoch.
     """
@@ -102,13 +105,15 @@ def train(
             trainer = resume_run(folder, first, log, features, where)
         else:
             trainer = start_run(folder, first, log, proteins, features, where)
+        trainer.compiled = compiled
         save_run(folder, trainer, log)  # a run may have been killed between its files
         steps = range(log["step"], min(total, total if max_steps is None else max_steps))
         bar = stack.enter_context(
             tqdm(steps, "training", total, initial=steps.start, mininterval=1, disable=not progress or rank() > 0)
         )
         saved = time.monotonic()
-        minibatches = Minibatches(proteins, plan, features, first.language.reduction if first.language else None)
+        reduction = first.language.reduction if first.language else None
+        minibatches = Minibatches(proteins, plan, features, reduction, padded=where.type != "cpu")
         loaded = stack.enter_context(closing(minibatches.load(steps, where)))
         for step in bar:
             started = time.monotonic(), time.process_time()

@@ -6,16 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from contactlib.network.interface import Inputs
 from contactlib.network.likelihood import UNKNOWN, Labels
 from contactlib.training.recipes import Recipe
-from contactlib.types import Alignment, Ints, Protein
-from contactlib.types.alphabet import GAP, SYMBOLS
+from contactlib.types import Ints, Protein
 
 Crop = tuple[Protein, Ints]
-_CLOSE = 0.4  # the share of the query's residues that a row must have, to be trusted to fold alike
 
 
 def steps_per_epoch(recipe: Recipe, n_proteins: int) -> int:
@@ -50,22 +47,7 @@ def crop_positions(length: int, size: int, random: np.random.Generator, whole: b
     return np.arange(size) + np.where(np.arange(size) < size // 2, before, after)
 
 
-def shallower(alignment: Alignment, seed: int) -> Alignment:
-    """Up to half of the rows, with 1-10 as likely as 10-100, under the query or a close homologue in its place.
-
-    The homologue's gaps are filled from the query. A new query keeps a network from knowing the chain by heart.
-    """
-    codes = alignment.codes
-    random = np.random.default_rng([seed, *codes.shape, *codes[0]])
-    depth = round(max(len(codes) / 2, 1) ** random.random())
-    first = random.choice(np.flatnonzero((codes == codes[0]).mean(1) >= _CLOSE))
-    others = random.permutation(np.delete(np.arange(len(codes)), first))[: depth - 1]
-    row = np.where(codes[first] == GAP, codes[0], codes[first])
-    query = "".join(SYMBOLS[code] for code in row).replace("-", "X")
-    return Alignment(query, np.vstack([row, codes[others]]), alignment.name)
-
-
-def collate(examples: Sequence[tuple[Inputs, Labels]], device: torch.device) -> tuple[Inputs, Labels]:
+def collate(examples: Sequence[tuple[Inputs, Labels]]) -> tuple[Inputs, Labels]:
     """Join minibatches of one, padded with zeros to the longest."""
     inputs, labels = zip(*examples, strict=True)
     columns = [[getattr(one, name) for one in inputs] for name in ("sequential", "pairwise", "positions")]
@@ -73,15 +55,15 @@ def collate(examples: Sequence[tuple[Inputs, Labels]], device: torch.device) -> 
         columns.append([torch.ones_like(one.sequential[:, :1]) for one in inputs])
         columns.append([torch.ones_like(one.pairwise[:, :1, 0]) for one in inputs])
     return (
-        Inputs(*(_padded(column, 0).to(device) for column in columns)),
-        Labels(*(_padded(column, UNKNOWN).to(device) for column in zip(*labels, strict=True))),
+        Inputs(*(_padded(column, 0) for column in columns)),
+        Labels(*(_padded(column, UNKNOWN) for column in zip(*labels, strict=True))),
     )
 
 
 def _padded(tensors: Sequence[Tensor], value: int) -> Tensor:
     if len(tensors) == 1:
         return tensors[0]
-    shape = np.max([tensor.shape for tensor in tensors], axis=0)
-    return torch.cat(
-        [F.pad(t, [pad for more in (shape - t.shape)[::-1] for pad in (0, more)], value=value) for t in tensors]
-    )
+    padded = tensors[0].new_full((len(tensors), *np.max([tensor.shape[1:] for tensor in tensors], axis=0)), value)
+    for place, (tensor,) in zip(padded, tensors, strict=True):
+        place[tuple(map(slice, tensor.shape))] = tensor
+    return padded

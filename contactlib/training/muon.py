@@ -1,5 +1,6 @@
 """Muon (Jordan and others, 2024): momentum whose update to each weight matrix is made orthogonal."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,7 +9,10 @@ from torch import Tensor
 
 
 class Muon(torch.optim.Optimizer):
-    """For convolution kernels, which `torch.optim.Muon` does not take, and in float32, which every CPU is fast at."""
+    """For convolution kernels, which `torch.optim.Muon` does not take, and in float32, which every CPU is fast at.
+
+    Kernels of one shape are updated together, since a GPU takes as long to start on one as to finish fifty.
+    """
 
     def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float, momentum: float = 0.95) -> None:
         super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay, "momentum": momentum})
@@ -16,21 +20,27 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
+            by_shape = defaultdict(list)
             for weight in (weight for weight in group["params"] if weight.grad is not None):
-                average = self.state[weight].setdefault("average", torch.zeros_like(weight))
-                average.lerp_(weight.grad, 1 - group["momentum"])
-                update = orthogonalise(weight.grad.lerp(average, group["momentum"]).flatten(1))
-                size = 0.2 * max(update.shape) ** 0.5  # as large as Adam's update, so one learning rate serves both
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.add_(update.reshape(weight.shape), alpha=-group["lr"] * size)
+                by_shape[weight.shape].append(weight)
+                if not self.state[weight]:
+                    self.state[weight]["average"] = torch.zeros_like(weight)
+            for weights in by_shape.values():
+                gradients, averages = [w.grad for w in weights], [self.state[w]["average"] for w in weights]
+                torch._foreach_lerp_(averages, gradients, 1 - group["momentum"])
+                ahead = torch.stack(gradients).lerp_(torch.stack(averages), group["momentum"])
+                updates = orthogonalise(ahead.flatten(2))
+                size = 0.2 * max(updates.shape[1:]) ** 0.5  # as large as Adam's, so one learning rate serves both
+                torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+                torch._foreach_add_(weights, updates.reshape(ahead.shape).unbind(), alpha=-group["lr"] * size)
 
 
-def orthogonalise(matrix: Tensor) -> Tensor:
-    """Push every singular value towards 1 with five Newton-Schulz steps."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalise(matrix.T).T.contiguous()
-    x = matrix / (matrix.norm() + 1e-12)
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Push every singular value of (B, m, n) towards 1 with five Newton-Schulz steps."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalise(matrices.mT).mT.contiguous()
+    x = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-12)
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from contactlib.devices import Device
+from contactlib.devices import Device, pick_device
 from contactlib.io.text import PathLike
 from contactlib.metrics import long_range_pairs
 from contactlib.network.interface import Network, make_inputs
@@ -28,7 +28,8 @@ def recalibrate(
     if network.architecture.own_network:
         raise ContactlibError("the last layer of your own network is not known, so it cannot be recalibrated")
     features, bins = FeatureCache(cache_dir, device), network.architecture.contact_bins
-    examples = [_long_range(network.cpu().eval(), protein, features) for protein in proteins]
+    examples = [_long_range(network.to(pick_device(device)).eval(), protein, features) for protein in proteins]
+    network.cpu()
     if not any(contacts.any() for _, contacts in examples):
         raise ContactlibError("the proteins have no long-range contacts to calibrate on")
     logits, contacts = (torch.cat(column) for column in zip(*examples, strict=True))
@@ -54,5 +55,6 @@ def _long_range(network: Network, protein: Protein, features: FeatureCache) -> t
     """(pairs, bins) logits, and whether each pair is a contact."""
     native = protein.structure
     pairs = torch.from_numpy(long_range_pairs(native))
-    logits = network(make_inputs(features.inputs(network, protein.alignment))).distances[0]
+    inputs = make_inputs(features.inputs(network, protein.alignment)).to(next(network.parameters()).device)
+    logits = network(inputs).distances[0].cpu()
     return logits[:, pairs].T, torch.from_numpy(native.contacts())[pairs].double()

@@ -34,8 +34,12 @@ class Recipe:
     query_only, language_dropout
         The shares of examples that are shown without their homologues, and without the language model's reading.
         No example loses both.
-    subsampled
-        The share of examples that are shown one of two `shallower` alignments, whose features are kept too.
+    subsampled, samples
+        The share of examples that are shown one of a chain's ``samples`` `shallower` alignments, which are cached too.
+    ragged
+        The share that are shown a `ragged` alignment, with a tail that no homologue has and rows that cover little.
+    language_lost
+        The share for which the language model reads a `mutated` query, as if it did not know the family.
     dropout
         The share of the 1D network's hidden values, and of a language model's embedding, that a step zeroes.
     patches
@@ -55,6 +59,9 @@ class Recipe:
     query_only: float = 0.0
     language_dropout: float = 0.0
     subsampled: float = 0.0
+    samples: int = 2
+    ragged: float = 0.0
+    language_lost: float = 0.0
     dropout: float = 0.0
     patches: int = 128
 
@@ -64,11 +71,15 @@ class Recipe:
             raise ContactlibError("optimizer must be muon, adamw or sgd")
         if self.seed < 0 or self.weight_decay < 0:
             raise ContactlibError("seed and weight_decay must not be negative")
-        if min(self.query_only, self.language_dropout, 1 - self.query_only - self.language_dropout) < 0:
-            raise ContactlibError("query_only and language_dropout must be shares that add up to at most 1")
-        if not (0 <= self.subsampled <= 1 and 0 <= self.dropout < 1):
-            raise ContactlibError("subsampled must be from 0 to 1, and dropout from 0 to less than 1")
-        for name in ("epochs", "batch_size", "crop", "final_crop", "max_length", "learning_rate", "patches"):
+        if min(shares := (self.query_only, self.language_dropout, self.language_lost)) < 0 or sum(shares) > 1:
+            raise ContactlibError(
+                "query_only, language_dropout and language_lost must be shares that add up to at most 1"
+            )
+        if min(self.subsampled, self.ragged) < 0 or self.subsampled + self.ragged > 1:
+            raise ContactlibError("subsampled and ragged must be shares that add up to at most 1")
+        if not 0 <= self.dropout < 1:
+            raise ContactlibError("dropout must be from 0 to less than 1")
+        for name in ("epochs", "batch_size", "crop", "final_crop", "max_length", "learning_rate", "samples", "patches"):
             if not getattr(self, name) > 0:
                 raise ContactlibError(f"{name} must be positive")
         largest = min(max(self.crop, self.final_crop), self.max_length)

@@ -9,14 +9,14 @@ from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
 from contactlib.devices import fast_dtype, seeded
-from contactlib.network.interface import Inputs, Network, make_inputs
+from contactlib.network.interface import Inputs, Network
 from contactlib.network.likelihood import UNKNOWN, Labels, negative_log_likelihood
 from contactlib.network.patches import choose_centres
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.threads import torch_threads
+from contactlib.training.compiling import compiled_blocks
 from contactlib.training.distributed import world_size
 from contactlib.training.examples import Minibatch
-from contactlib.training.minibatches import collate
 from contactlib.training.muon import Muon
 from contactlib.training.recipes import Recipe
 from contactlib.types import MIN_SEPARATION
@@ -27,6 +27,8 @@ _SMALL_STEP = 2e9  # pairs times weights: below this a second thread gains next 
 
 class Trainer:
     """Takes steps down the negative log-likelihood."""
+
+    compiled = False
 
     def __init__(self, network: Network, recipe: Recipe, features: FeatureCache, device: torch.device) -> None:
         self.network, self.recipe, self.features, self.device = network.to(device), recipe, features, device
@@ -53,16 +55,14 @@ class Trainer:
 
     def _add_gradients(self, minibatch: Minibatch) -> tuple[float, int]:
         n_pairs, n_residues = (sum(size**power for size in minibatch.sizes) for power in (2, 1))
-        # A CPU gains nothing from a padded batch, so unless they share statistics it takes the proteins in turn.
-        together = self.device.type != "cpu" or self.recipe.architecture.normalisation == "batch"
-        groups = [minibatch.examples] if together else [[example] for example in minibatch.examples]
         self.network.train().zero_grad()
         total, seen = 0.0, 0
-        for group in groups:
-            inputs, labels = collate([(make_inputs(e.features, e.positions), e.labels) for e in group], self.device)
-            with self.shared.no_sync() if self.shared and group is not groups[-1] else nullcontext():
+        for group in minibatch.groups:
+            inputs, labels = group.inputs.to(self.device), Labels(*(one.to(self.device) for one in group.labels))
+            with self.shared.no_sync() if self.shared and group is not minibatch.groups[-1] else nullcontext():
                 mixed = torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
-                with seeded(group[0].seed, self.device), mixed:
+                compiling = compiled_blocks(self.network) if self.compiled else nullcontext()
+                with seeded(group.seed, self.device), mixed, compiling:
                     pairs, residues, count = self._likelihood(inputs, labels)
                 loss = pairs / n_pairs + RESIDUE_WEIGHT * residues / n_residues
                 self.scaler.scale(loss * world_size()).backward()  # the processes' gradients are averaged

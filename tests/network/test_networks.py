@@ -49,7 +49,7 @@ def test_padding_changes_neither_loss_nor_gradient(protein, architecture, traini
     def run(groups):
         loss = sum(
             sum(negative_log_likelihood(network(i), labels, architecture.contact_bins))
-            for i, labels in (collate(g, CPU) for g in groups)
+            for i, labels in map(collate, groups)
         )
         return loss, torch.cat([gradient.flatten() for gradient in torch.autograd.grad(loss, network.parameters())])
 

@@ -16,9 +16,9 @@ from contactlib.prediction.checkpoints import find_model, load_checkpoint
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training import trainer
 from contactlib.training.examples import Minibatches
-from contactlib.training.minibatches import shallower
 from contactlib.training.recalibration import recalibrate
 from contactlib.training.recipes import RECIPES
+from contactlib.training.spoiling import shallower
 
 SMALL = {"recipe": "quick", "epochs": 2, "crop": 40, "final_crop": 48, "progress": False, "device": "cpu"}
 SETTINGS = ["--recipe", "quick", "--set", "crop=40", "--set", "final_crop=48", "--device", "cpu"]
