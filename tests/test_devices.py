@@ -67,7 +67,7 @@ def test_mps_needs_a_recent_torch(monkeypatch):
         devices.pick_device("mps")
 
 
-def test_everything_runs_on_a_stand_in_for_a_gpu():
-    tests = Path(__file__).with_name("on_standin.py")
+def test_everything_runs_on_the_gpu_or_on_a_stand_in():
+    tests = Path(__file__).with_name("on_gpu.py")
     run = subprocess.run([sys.executable, "-m", "pytest", tests, "--tb=short"], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout

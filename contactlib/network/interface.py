@@ -29,8 +29,8 @@ class Inputs(NamedTuple):
 
     def to(self, device: torch.device) -> "Inputs":
         """On that device, with the features in 32 bits."""
-        moved = (None if one is None else one.to(device) for one in self)
-        return self._make(one.float() if one is not None and one.is_floating_point() else one for one in moved)
+        there = {name: one.to(device) for name, one in self._asdict().items() if one is not None}
+        return Inputs(**{name: one.float() if one.is_floating_point() else one for name, one in there.items()})
 
 
 class Outputs(NamedTuple):

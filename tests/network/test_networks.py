@@ -16,7 +16,6 @@ from contactlib.training.recipes import RECIPES
 
 QUICK = RECIPES["quick"].architecture
 PAPER = RECIPES["paper"].changed(layers=4, width=8, normalisation="protein").architecture
-CPU = torch.device("cpu")
 
 
 def random_network(architecture):

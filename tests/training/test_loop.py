@@ -16,9 +16,11 @@ from contactlib.prediction.checkpoints import find_model, load_checkpoint
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.training import trainer
 from contactlib.training.examples import Minibatches
+from contactlib.training.muon import Muon
 from contactlib.training.recalibration import recalibrate
 from contactlib.training.recipes import RECIPES
-from contactlib.training.spoiling import shallower
+from contactlib.training.spoiling import mutated, ragged, shallower
+from contactlib.types.alphabet import GAP
 
 SMALL = {"recipe": "quick", "epochs": 2, "crop": 40, "final_crop": 48, "progress": False, "device": "cpu"}
 SETTINGS = ["--recipe", "quick", "--set", "crop=40", "--set", "final_crop=48", "--device", "cpu"]
@@ -98,6 +100,51 @@ def test_shallower_alignments_are_of_the_same_family(protein):
         assert set(sample.rows[1:]) <= rows
     assert shallower(whole, 3).rows == samples[3].rows
     assert shallower(cl.Alignment.from_sequence("MKXLW"), 0).rows == ["MKXLW"]
+
+
+def test_a_ragged_alignment_loses_residues_of_homologues_alone(protein):
+    whole, cut = protein.alignment, ragged(protein.alignment)
+    assert cut.rows[0] == whole.query and cut.rows == ragged(whole).rows
+    assert ((cut.codes == whole.codes) | (cut.codes == GAP)).all()
+    assert 0.2 < (cut.codes != GAP).sum() / (whole.codes != GAP).sum() < 0.8
+    assert (cut.codes[1:, [0, -1]] == GAP).all(0).any()
+
+
+def test_a_mutated_query_keeps_its_length_and_some_residues(protein):
+    query = protein.alignment.query
+    assert mutated(query) == mutated(query)
+    assert 0.3 < np.mean([a == b for a, b in zip(query, mutated(query), strict=True)]) < 0.9
+
+
+def test_a_chain_is_shown_in_as_many_forms_as_the_recipe_says(protein):
+    class Remembering(FeatureCache):
+        def __getitem__(self, alignment):
+            shown.add(alignment.codes.tobytes())
+            return features
+
+    shown, features = set(), cl.compute_features(protein.alignment)
+    recipe = RECIPES["quick"].changed(epochs=60, subsampled=0.6, samples=3, ragged=0.2)
+    minibatches = Minibatches([protein], recipe, Remembering())
+    list(minibatches.load(range(60), torch.device("cpu")))
+    forms = [protein.alignment, ragged(protein.alignment), *(shallower(protein.alignment, k) for k in range(3))]
+    assert shown == {form.codes.tobytes() for form in forms}
+
+
+def test_muon_moves_each_kernel_as_if_it_were_alone():
+    def moved(kernels):
+        parameters = [torch.nn.Parameter(torch.ones_like(kernel)) for kernel in kernels]
+        for parameter, kernel in zip(parameters, kernels, strict=True):
+            parameter.grad = kernel
+        Muon(parameters, 0.1, 0).step()
+        return [1 - parameter.detach() for parameter in parameters]
+
+    random = torch.Generator().manual_seed(0)
+    kernels = [size * torch.randn(4, 4, 3, generator=random) for size in (1, 100)]
+    kernels += [torch.randn(9, 2, 1, generator=random)]
+    for kernel, update in zip(kernels, moved(kernels), strict=True):
+        torch.testing.assert_close(update, moved([kernel])[0])
+        values = torch.linalg.svdvals(update.flatten(1))
+        assert values.max() < 2 * values.min() and (update * kernel).sum() > 0
 
 
 def test_a_folder_with_another_run_is_left_alone(tmp_path, chains):

@@ -1,6 +1,12 @@
-"""Every public function that takes a device, on the stand-in. `test_devices.py` runs this file in its own process."""
+"""Every public function that takes a device, on CUDA or else on a stand-in for it.
+
+`test_devices.py` runs this file in its own process.
+"""
 
 import inspect
+import os
+import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,12 +15,20 @@ import torch
 import contactlib as cl
 from contactlib.course import epochs, make_examples, mean_precision
 from contactlib.course.exercises import networks
-from contactlib.features import paper, rows
+from contactlib.features import esm, paper, rows
 from contactlib.folding import folder
 from contactlib.genetic.evolution import Evolution
 from contactlib.prediction.checkpoints import MODELS, find_model, load_checkpoint
+from contactlib.training import trainer
 from contactlib.training.examples import Minibatches
-from tests import standin
+
+if torch.cuda.is_available():
+    GPU = "cuda"
+else:
+    from tests import standin
+
+    GPU = standin.DEVICE.type
+needs_cuda = pytest.mark.skipif(GPU != "cuda", reason="there is no GPU")
 
 CHAIN = cl.example("1ctfA").middle(40)
 FAMILY = CHAIN.alignment.subsample(60)
@@ -50,20 +64,26 @@ CALLS = {
 }
 
 
+def operations():
+    return torch.cuda.memory_stats().get("allocation.all.allocated", 0) if GPU == "cuda" else standin.operations[0]
+
+
 def agree(call, tolerance=0.01):
-    """The call must use the stand-in, and give what it gives on the CPU."""
-    expected, before = call("cpu"), standin.operations[0]
-    np.testing.assert_allclose(call("standin"), expected, atol=tolerance)
-    assert standin.operations[0] > before + 10
+    """The call must use the GPU, and give what it gives on the CPU."""
+    expected, before = call("cpu"), operations()
+    np.testing.assert_allclose(call(GPU), expected, atol=tolerance)
+    assert operations() > before + 10
 
 
 @pytest.fixture(autouse=True)
 def float32(monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    monkeypatch.setattr(trainer, "fast_dtype", lambda device: torch.float32)
+    monkeypatch.setattr(esm, "fast_dtype", lambda device: torch.float32)
 
 
 def test_the_stand_in_refuses_what_a_gpu_would():
-    there, here = torch.ones(3, device="standin"), torch.ones(3)
+    there, here = torch.ones(3, device=GPU), torch.ones(3)
     for mistake in (lambda: there + here, lambda: here[there > 0], lambda: torch.cat([here, there]), there.numpy):
         with pytest.raises((RuntimeError, TypeError)):
             mistake()
@@ -104,13 +124,13 @@ def test_fold(protocol, monkeypatch):
 
 
 def test_only_a_large_fold_goes_to_the_gpu_unasked(monkeypatch):
-    monkeypatch.setattr(folder, "pick_device", lambda device: "standin" if device == "auto" else device)
+    monkeypatch.setattr(folder, "pick_device", lambda device: GPU if device == "auto" else device)
     monkeypatch.setattr(folder, "check_memory", lambda *_: None)
     monkeypatch.setattr(folder, "build_models", lambda *arguments: places.append(arguments[-1]) or [])
     places, prediction = [], cl.predict(FAMILY, advise=False)
-    for n_models, device in ((20, "auto"), (2_000, "auto"), (20, "standin")):
+    for n_models, device in ((20, "auto"), (2_000, "auto"), (20, GPU)):
         cl.fold(prediction, n_models, device=device)
-    assert places == ["cpu", "standin", "standin"]
+    assert places == ["cpu", GPU, GPU]
 
 
 @pytest.mark.parametrize("recipe", ["quick", "paper", "shallow", "patch", "esm-small"])
@@ -129,12 +149,35 @@ def test_train_and_resume(recipe, tmp_path, request):
     agree(train, 0.2 if recipe == "patch" else 0.02)  # a padded batch draws other patches
 
 
+@needs_cuda
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])  # a T4 has only the second
+@pytest.mark.parametrize(("recipe", "compiled"), [("quick", False), ("paper", False), ("paper", True)])
+def test_training_in_16_bits_learns_as_in_32(recipe, compiled, dtype, monkeypatch):
+    def losses(**options):
+        settings = TRAINING | {"epochs": 40, "layers": 4, "optimizer": "muon", "learning_rate": 0.002}
+        return cl.train(CHAINS, (), None, recipe, device=GPU, **settings, **options).history.loss
+
+    exact = losses()
+    monkeypatch.setattr(trainer, "fast_dtype", lambda device: dtype)
+    rounded = losses(compiled=compiled)
+    assert rounded[35:].mean() < 0.8 * rounded[0]
+    assert rounded[35:].mean() == pytest.approx(exact[35:].mean(), rel=0.3)
+
+
+def test_a_container_without_shared_memory_gets_no_workers(monkeypatch):
+    minibatches = Minibatches(CHAINS, cl.Recipe(), None)
+    assert minibatches._workers() > 0
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=64e6))
+    monkeypatch.setattr(Minibatches, "__getitem__", lambda self, step: os.getpid())
+    assert list(minibatches.load(range(2), torch.device(GPU))) == [os.getpid()] * 2
+
+
 def test_workers_make_the_minibatches_whose_features_are_ready(tmp_path, monkeypatch):
     made_here, make = [], Minibatches.__getitem__
     monkeypatch.setattr(Minibatches, "__getitem__", lambda self, step: made_here.append(step) or make(self, step))
     for run in ("first", "second"):
         made_here.clear()
-        cl.train(CHAINS, (), tmp_path / run, "quick", device="standin", cache_dir=tmp_path, **TRAINING)
+        cl.train(CHAINS, (), tmp_path / run, "quick", device=GPU, cache_dir=tmp_path, **TRAINING)
         assert bool(made_here) == (run == "first")
 
 
