@@ -5,7 +5,9 @@ several times slower than on one thread. And the split changes the rounding. So 
 each piece has one thread, and they run `side_by_side`. Elsewhere torch gets only the cores that are spare.
 """
 
+import multiprocessing
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,7 +20,7 @@ from contactlib.io.cores import idle_cores, quota
 
 S = TypeVar("S")
 T = TypeVar("T")
-_MOST_WORKERS = 8  # they take turns at Python, which is about a tenth of their work
+_MOST_WORKERS = 8  # they take turns at Python, so more would wait for each other
 _workers: ContextVar[ThreadPoolExecutor | None] = ContextVar("workers", default=None)
 
 
@@ -73,3 +75,14 @@ def side_by_side(work: Callable[[S], T], pieces: Iterable[S], device: torch.devi
     if pool is None or device.type != "cpu" or len(pieces) < 2:
         return list(map(work, pieces))
     return list(pool.map(torch.inference_mode()(work) if torch.is_inference_mode_enabled() else work, pieces))
+
+
+def end_with_parent(_: int) -> None:
+    """Call this in a worker process. If its parent is killed, it would else wait for ever to hand over a result."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

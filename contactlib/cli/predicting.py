@@ -24,7 +24,7 @@ from contactlib.io.text import naming, one_line, scratch
 from contactlib.prediction.models import Predictor, predictor
 from contactlib.prediction.pipeline import predict_with
 from contactlib.prediction.results import N_KEPT, write_files
-from contactlib.threads import allowed_cores
+from contactlib.threads import allowed_cores, end_with_parent
 from contactlib.training.distributed import my_device, my_share, world_size
 from contactlib.types import Alignment, ContactlibError
 
@@ -104,7 +104,10 @@ class Work(Dataset):
         if count < 2 or self.device.type != "cpu" or self.run.reads_language_model or world_size() > 1:
             yield from [None] * len(jobs)
             return
-        loader = DataLoader(self, None, sampler=list(enumerate(jobs)), num_workers=count, in_order=False)
+        numbered = list(enumerate(jobs))
+        loader = DataLoader(
+            self, None, sampler=numbered, num_workers=count, worker_init_fn=end_with_parent, in_order=False
+        )
         arriving, arrived = iter(loader), dict[int, Result | None]()
         for job in range(len(jobs)):
             while job not in arrived:

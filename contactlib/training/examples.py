@@ -17,7 +17,7 @@ from contactlib.network.interface import Inputs, make_inputs
 from contactlib.network.language_features import Reduction
 from contactlib.network.likelihood import Labels, make_labels
 from contactlib.prediction.feature_cache import FeatureCache
-from contactlib.threads import allowed_cores
+from contactlib.threads import allowed_cores, end_with_parent
 from contactlib.training.distributed import my_share, world_size
 from contactlib.training.minibatches import collate, crops_at, total_steps
 from contactlib.training.recipes import Recipe
@@ -99,6 +99,7 @@ class Minibatches(Dataset):
             batch_size=None,
             sampler=steps,
             num_workers=workers,
+            worker_init_fn=end_with_parent,
             collate_fn=lambda minibatch: minibatch,
             pin_memory=device.type == "cuda",
             multiprocessing_context="fork",

@@ -1,5 +1,11 @@
 """A batch that is shared out between processes."""
 
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
 import pytest
 
 import contactlib as cl
@@ -39,3 +45,21 @@ def test_no_process_is_started_without_a_core_and_memory_for_it(inputs, tmp_path
     monkeypatch.setattr(predicting, "free_memory", lambda: memory)
     monkeypatch.setattr(predicting, "DataLoader", None)
     assert shell("predict", *inputs, "-o", tmp_path / "out", "--model", "mi")[1].count("written to") == 4
+
+
+def test_the_other_processes_end_when_the_first_is_killed(tmp_path, protein):
+    for k in range(40):
+        cl.write_alignment(protein.alignment, tmp_path / f"{k}.a3m")
+    command = [sys.executable, "-um", "contactlib", "predict", *tmp_path.iterdir(), "--device", "cpu", "-o", tmp_path]
+    cores = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], "2")
+    with psutil.Popen(command, env=os.environ | cores, stdout=subprocess.PIPE) as first:
+        first.stdout.readline()
+        others = first.children()
+        first.kill()
+        try:
+            first.communicate(timeout=20)  # the pipe closes with the last process
+        finally:
+            for process in others:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+    assert len(others) >= 2
