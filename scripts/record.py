@@ -229,10 +229,12 @@ def experiment(
     seeds: Sequence[int] = (SEED,),
     **options: Any,
 ) -> pd.DataFrame:
-    """The seeds run side by side, on one thread each, as many at once as torch has threads."""
-    run_seeds = partial(run_arms, arms, data, work / name, cache_dir=work / "features", **options)
+    """The runs go side by side, on one thread each, as many at once as torch has threads."""
+    together = [arms] if "mean" in options else [{arm: recipe} for arm, recipe in arms.items()]
+    run = partial(run_arms, data=data, folder=work / name, cache_dir=work / "features", **options)
     with ProcessPoolExecutor(torch.get_num_threads(), get_context("spawn"), torch.set_num_threads, (1,)) as pool:
-        scores = pd.concat(pool.map(run_seeds, [[seed] for seed in seeds]))
+        runs = [pool.submit(run, some, seeds=[seed]) for seed, some in product(seeds, together)]
+        scores = pd.concat(one.result() for one in runs)
     return scores.filter(regex="^(id|model|run|trained|length|long L|long L/10)$|seconds|labels")
 
 
