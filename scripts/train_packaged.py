@@ -2,7 +2,7 @@
 
     python scripts/train_packaged.py MODEL... [--work DIR] [--only features|training]
 
-Each run is kept in the work folder, and resumes. `esm` and `esm-small` start from the `raptorx` that is there.
+Each run is kept in the work folder, and resumes. `esm` and `esm-small` start from `raptorx`, which is trained first.
 """
 
 from __future__ import annotations
@@ -62,7 +62,7 @@ def train(model: str, work: Path) -> Path:
     """The folder of the finished run. Its history follows every fourth of validation's short chains."""
     recipe, start = RUNS[model], None
     if recipe.architecture.language_model:
-        network, start = first_network(recipe, work / "raptorx", None), work / f"{model}-start.safetensors"
+        network, start = first_network(recipe, train("raptorx", work), None), work / f"{model}-start.safetensors"
         network.language.reduction = reduction(model, work)
         save_network(start, network, {})
     options = {"start_from": start, "cache_dir": work / "features"}
