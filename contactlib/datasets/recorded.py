@@ -15,7 +15,8 @@ def recorded(name: str) -> pd.DataFrame:
         raise UnavailableError(f"no result named {name!r} has been recorded")
     table = pd.read_csv(path)
     result = table.drop(columns=list(PROVENANCE))
-    result.attrs = {column: table[column].iloc[-1] for column in PROVENANCE}
+    sources = {column: table[column].unique() for column in PROVENANCE}  # seeds may have been added since
+    result.attrs = {column: ", then ".join(some) if len(some) > 1 else some[0] for column, some in sources.items()}
     return result
 
 
