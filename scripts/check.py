@@ -10,7 +10,7 @@ CHECKS = (
     "ruff check .",
     "ruff format --check .",
     "mypy",
-    "pytest tests contactlib notebooks --numprocesses 2 --dist loadscope"
+    "pytest tests contactlib notebooks --numprocesses 2 --dist loadgroup"
     " --nbval-lax --nbval-current-env --nbval-sanitize-with tests/course/nbval.cfg",
 )
 

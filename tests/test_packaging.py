@@ -1,23 +1,36 @@
-import runpy
-import sys
+import importlib
 from pathlib import Path
 
+import pytest
+
 import contactlib as cl
-from contactlib.datasets.corpus import write_proteins
-from contactlib.io import locations
 from contactlib.prediction.checkpoints import find_model, load_checkpoint
 
-SCRIPT = Path(__file__).parents[1] / "scripts/train_packaged.py"
+
+@pytest.fixture
+def script(tmp_path, small_chains, monkeypatch):
+    """`train_packaged.py` on one short chain, with runs of a few steps."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "scripts")
+    module = importlib.import_module("train_packaged")
+    splits = {"train": [small_chains[0].middle(16)], "validation": small_chains[1:2]}
+    monkeypatch.setattr(module, "chains", splits.get)
+    monkeypatch.setattr(module, "short_validation", list)
+    monkeypatch.setattr(module, "WEIGHTS", tmp_path)
+    monkeypatch.setattr(module, "RUNS", {name: recipe.changed(epochs=2) for name, recipe in module.RUNS.items()})
+    return module
 
 
-def test_the_script_trains_by_the_recipe_that_the_packaged_weights_record(tmp_path, small_chains, monkeypatch):
-    shipped = load_checkpoint(find_model("raptorx"))[1]["log"]["recipe"]
-    write_proteins(tmp_path / "corpus/train.parquet", [small_chains[0].middle(16)], "train")
-    write_proteins(tmp_path / "corpus/validation.parquet", small_chains[1:2], "validation")
-    monkeypatch.setenv("CONTACTLIB_DATA", str(tmp_path))
-    monkeypatch.setattr(locations, "WEIGHTS", tmp_path)
-    monkeypatch.setattr(sys, "argv", [str(SCRIPT), "raptorx", "--work", str(tmp_path / "runs")])
-    runpy.run_path(str(SCRIPT), run_name="__main__")
-    notes = load_checkpoint(tmp_path / "raptorx.safetensors")[1]
-    assert cl.Recipe.stored(notes["log"]["recipe"]) == cl.Recipe.stored(shipped) and notes["calibration"]["scale"] != 1
-    assert cl.predict(small_chains[0].alignment, tmp_path / "raptorx.safetensors").probabilities is not None
+@pytest.mark.parametrize("model", ["paper", "raptorx", "esm-small"])
+def test_the_script_caches_all_that_it_trains_on_and_packages_the_result(script, model, tmp_path, protein, request):
+    if model == "esm-small":
+        request.getfixturevalue("small_esm")
+    script.features(model, tmp_path)
+    cached = set((tmp_path / "features").iterdir())
+    script.package(model, script.train(model, tmp_path), tmp_path)
+    assert set((tmp_path / "features").iterdir()) == cached
+    network, notes, _ = load_checkpoint(path := tmp_path / f"{model}.safetensors")
+    assert cl.Recipe.stored(notes["log"]["recipe"]) == script.RUNS[model] and notes["calibration"]["scale"] != 1
+    assert path.stat().st_size < 0.6 * (tmp_path / model / "model.safetensors").stat().st_size
+    assert cl.predict(protein.alignment, path, advise=False).probabilities.max() <= 1
+    if model != "paper":
+        assert network.architecture == load_checkpoint(find_model(model))[0].architecture

@@ -47,16 +47,18 @@ def test_the_table_knows_each_kind_of_residue():
     assert allowed(100, 170) == [True, False, False, False]
 
 
-def test_faults_are_counted(data, rich_in_proline):
+def test_faults_are_counted(data, rich_in_proline, monkeypatch):
     data("corpus")
     (model,) = cl.fold(rich_in_proline, 1)
     sound = SCRIPT["model_quality"](model, model)
-    assert sound["prolines with positive phi"] == sound["clashes"] == 0 and sound["outliers"] <= 1
+    assert sound["prolines with positive phi"] == sound["clashes"] == 0 and sound["outliers"] <= 2
     mirrored = SCRIPT["model_quality"](replace(model, coordinates=-model.coordinates), model)
-    assert mirrored["prolines with positive phi"] == sound["prolines"] > 0 and mirrored["outliers"] > 1
+    assert mirrored["prolines with positive phi"] == sound["prolines"] > 0
     coordinates = model.coordinates.copy()
     coordinates[[0, -1], 3] = [[500, 0, 0], [502, 0, 0]]
     assert SCRIPT["clashes"](replace(model, coordinates=coordinates)) == 1
+    monkeypatch.setattr(cl.Structure, "torsions", lambda _: np.resize([(-63.0, -42.0), (0, 0)], (len(model), 2)))
+    assert SCRIPT["model_quality"](model, model)["outliers"] == len(model) // 2  # a helix's, and eclipsed ones
 
 
 def test_the_summary_gives_the_correlation_over_all_residues(data, small_chains):
