@@ -15,6 +15,7 @@ def script(tmp_path, small_chains, monkeypatch):
     splits = {"train": [small_chains[0].middle(16)], "validation": small_chains[1:2]}
     monkeypatch.setattr(module, "chains", splits.get)
     monkeypatch.setattr(module, "short_validation", list)
+    monkeypatch.setattr(module, "share_out", lambda fit, *_: fit())  # a fork of a process that has trained cannot train
     monkeypatch.setattr(module, "WEIGHTS", tmp_path)
     monkeypatch.setattr(module, "RUNS", {name: recipe.changed(epochs=2) for name, recipe in module.RUNS.items()})
     return module

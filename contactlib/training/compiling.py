@@ -1,4 +1,4 @@
-"""A GPU spends most of a deep network's step on its norms, unless `torch.compile` fuses their operations."""
+"""`torch.compile` for the residual blocks, whose masked norms are otherwise many passes over each map."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

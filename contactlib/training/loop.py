@@ -81,7 +81,7 @@ def train(
     max_steps
         Stop at this step of the schedule, ready to resume.
     compiled
-        Pass the 2D residual blocks through `torch.compile`, which pays in a long run of the paper's network on a GPU.
+        Pass the 2D residual blocks through `torch.compile`: meant for a long run of the paper's network on a GPU.
     after_epoch
         Called with the network after each epoch.
     """

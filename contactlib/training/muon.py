@@ -11,7 +11,7 @@ from torch import Tensor
 class Muon(torch.optim.Optimizer):
     """For convolution kernels, which `torch.optim.Muon` does not take, and in float32, which every CPU is fast at.
 
-    Kernels of one shape are updated together, since a GPU takes as long to start on one as to finish fifty.
+    Kernels of one shape are updated together, so that a GPU has fewer operations to launch.
     """
 
     def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float, momentum: float = 0.95) -> None:
