@@ -33,8 +33,8 @@ def test_lddt_is_by_the_models_residues(protein):
 
 
 def test_confidence_follows_the_truth(model, prediction, protein):
-    models = [cl.fold(prediction, 4, seed=seed)[0] for seed in range(5)]  # each processor's rounding gives others
-    assert np.mean([np.corrcoef(one.confidence, lddt(one, protein.structure))[0, 1] for one in models]) > 0.3
+    models = [model, *(cl.fold(prediction, 4, seed=seed)[0] for seed in range(1, 12))]  # one varies with the processor
+    assert np.mean([np.corrcoef(one.confidence, lddt(one, protein.structure))[0, 1] for one in models]) > 0.4
     true = lddt(model, protein.structure)
     assert model.confidence.mean() == pytest.approx(true.mean(), abs=12)
     assert model.expected_tm == pytest.approx(cl.tm_score(model, protein.structure), abs=0.15)

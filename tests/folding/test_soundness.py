@@ -51,7 +51,7 @@ def test_faults_are_counted(data, rich_in_proline, monkeypatch):
     data("corpus")
     (model,) = cl.fold(rich_in_proline, 1)
     sound = SCRIPT["model_quality"](model, model)
-    assert sound["prolines with positive phi"] == sound["clashes"] == 0 and sound["outliers"] <= 2
+    assert sound["prolines with positive phi"] == sound["clashes"] == 0 and sound["outliers"] <= 1
     mirrored = SCRIPT["model_quality"](replace(model, coordinates=-model.coordinates), model)
     assert mirrored["prolines with positive phi"] == sound["prolines"] > 0
     coordinates = model.coordinates.copy()
