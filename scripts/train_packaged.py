@@ -24,14 +24,12 @@ from contactlib.training.recalibration import recalibrate
 from contactlib.training.recipes import RECIPES
 from contactlib.training.runs import REDUCTION_CHAINS, first_network
 
-_PAPER = {"layers": 50, "width": 64, "normalisation": "protein", "crop": 160, "final_crop": 256, "max_length": 256}
+_PAPER = {"layers": 50, "width": 56, "normalisation": "protein", "crop": 96, "final_crop": 192, "max_length": 256}
 _LONG = {"batch_size": 16, "weight_decay": 0.1, "dropout": 0.1, "samples": 4, "crop": 128}
 _LANGUAGE = _LONG | {"learning_rate": 0.003, "subsampled": 0.3, "ragged": 0.1, "query_only": 0.15, "seed": 1}
 RUNS: dict[str, cl.Recipe] = {
     "shallow": RECIPES["shallow"],
-    "paper": RECIPES["paper"].changed(
-        **_PAPER, epochs=16, batch_size=8, optimizer="muon", learning_rate=0.0025, weight_decay=0.1
-    ),
+    "paper": RECIPES["paper"].changed(**_PAPER, epochs=5, optimizer="muon", learning_rate=0.002, weight_decay=0.07),
     "raptorx": RECIPES["raptorx"].changed(**_LONG, epochs=36, learning_rate=0.004, subsampled=0.55, ragged=0.1),
     "esm": RECIPES["esm"].changed(**_LANGUAGE, epochs=12, language_lost=0.2),
     "esm-small": RECIPES["esm-small"].changed(**_LANGUAGE, epochs=10),
