@@ -3,6 +3,7 @@
     python scripts/train_packaged.py MODEL... [--work DIR] [--only features|training]
 
 Each run is kept in the work folder, and resumes. `esm` and `esm-small` start from `raptorx`, which is trained first.
+Once the features are there, ``--only training`` also runs under ``torchrun``.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from contactlib.experiments.arms import short_validation
 from contactlib.io.locations import WEIGHTS
 from contactlib.network.language_features import Reduction
 from contactlib.prediction.checkpoints import MODEL_FILE, load_checkpoint, save_network
+from contactlib.training.distributed import rank
 from contactlib.training.recalibration import recalibrate
 from contactlib.training.recipes import RECIPES
 from contactlib.training.runs import REDUCTION_CHAINS, first_network
@@ -78,13 +80,19 @@ def package(model: str, folder: Path, work: Path) -> None:
     save_network(WEIGHTS / f"{model}.safetensors", network, notes)
 
 
-if __name__ == "__main__":
+def main(words: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("models", nargs="+", choices=RUNS)
     parser.add_argument("--work", type=Path, default=Path("runs"))
     parser.add_argument("--only", choices=("features", "training"), help="one stage, to run others beside it")
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(words)
     for name in arguments.models * (arguments.only != "training"):  # before this process uses the GPU
         features(name, arguments.work)
     for name in arguments.models * (arguments.only != "features"):
-        package(name, train(name, arguments.work), arguments.work)
+        folder = train(name, arguments.work)
+        if rank() == 0:
+            package(name, folder, arguments.work)
+
+
+if __name__ == "__main__":
+    main()

@@ -25,9 +25,10 @@ def script(tmp_path, small_chains, monkeypatch):
 def test_the_script_caches_all_that_it_trains_on_and_packages_the_result(script, model, tmp_path, protein, request):
     if model == "esm-small":
         request.getfixturevalue("small_esm")
-    script.features(model, tmp_path)
+    script.main([model, "--work", str(tmp_path), "--only", "features"])
+    assert not (tmp_path / model).exists()
     cached = set((tmp_path / "features").iterdir())
-    script.package(model, script.train(model, tmp_path), tmp_path)
+    script.main([model, "--work", str(tmp_path), "--only", "training"])
     assert set((tmp_path / "features").iterdir()) == cached
     network, notes, _ = load_checkpoint(path := tmp_path / f"{model}.safetensors")
     assert cl.Recipe.stored(notes["log"]["recipe"]) == script.RUNS[model] and notes["calibration"]["scale"] != 1
