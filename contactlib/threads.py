@@ -17,6 +17,7 @@ from typing import TypeVar
 import torch
 
 from contactlib.io.cores import idle_cores, quota
+from contactlib.types import ContactlibError
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -86,3 +87,17 @@ def end_with_parent(_: int) -> None:
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def workers_watched() -> Iterator[None]:
+    """A worker's death gives a one-line error. torch raises it from a signal, so it can come anywhere in the block."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not str(error).startswith("DataLoader worker"):
+            raise
+        raise ContactlibError(
+            "a worker process was killed, perhaps for want of memory: what was saved is kept, and with"
+            " OMP_NUM_THREADS=1 less is needed"
+        ) from error

@@ -24,7 +24,7 @@ from contactlib.io.text import naming, one_line, scratch
 from contactlib.prediction.models import Predictor, predictor
 from contactlib.prediction.pipeline import predict_with
 from contactlib.prediction.results import N_KEPT, write_files
-from contactlib.threads import allowed_cores, end_with_parent
+from contactlib.threads import allowed_cores, end_with_parent, workers_watched
 from contactlib.training.distributed import my_device, my_share, world_size
 from contactlib.types import Alignment, ContactlibError
 
@@ -43,6 +43,7 @@ class Result:
     lines: list[str]
 
 
+@workers_watched()
 def predict_all(a: Namespace) -> bool:
     """Whether any file was bad. That is reported, and the rest finish. Under ``torchrun`` each process takes some."""
     jobs = [a.alignments] if a.average else [[path] for path in dict.fromkeys(a.alignments)]

@@ -20,6 +20,7 @@ from contactlib.metrics import precision
 from contactlib.network.interface import Network, run_network
 from contactlib.prediction.checkpoints import STATE_FILE, fingerprint
 from contactlib.prediction.feature_cache import FeatureCache
+from contactlib.threads import workers_watched
 from contactlib.training.distributed import add_up, my_device, my_share, process_group, rank, world_size
 from contactlib.training.examples import Minibatches
 from contactlib.training.minibatches import steps_per_epoch, total_steps
@@ -98,7 +99,7 @@ def train(
     proteins = [protein.middle(plan.max_length) for protein in proteins]
     log = describe_run(plan, proteins, validation, None if start_from is None else first)
     per_epoch, total = steps_per_epoch(plan, len(proteins)), total_steps(plan, len(proteins))
-    with process_group(where), within_memory(), ExitStack() as stack:
+    with process_group(where), within_memory(), workers_watched(), ExitStack() as stack:
         folder = Path(output_dir or stack.enter_context(TemporaryDirectory()))
         features = FeatureCache(cache_dir or folder / "features", where)
         if (folder / STATE_FILE).exists():

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import pandas as pd
 import psutil
 import pytest
 
@@ -47,19 +48,33 @@ def test_no_process_is_started_without_a_core_and_memory_for_it(inputs, tmp_path
     assert shell("predict", *inputs, "-o", tmp_path / "out", "--model", "mi")[1].count("written to") == 4
 
 
-def test_the_other_processes_end_when_the_first_is_killed(tmp_path, protein):
+@pytest.fixture
+def running(tmp_path, protein):
+    """A batch that has written its first result: its first process, and the others."""
     for k in range(40):
         cl.write_alignment(protein.alignment, tmp_path / f"{k}.a3m")
     command = [sys.executable, "-um", "contactlib", "predict", *tmp_path.iterdir(), "--device", "cpu", "-o", tmp_path]
     cores = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], "2")
-    with psutil.Popen(command, env=os.environ | cores, stdout=subprocess.PIPE) as first:
+    with psutil.Popen(command, env=os.environ | cores, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as first:
         first.stdout.readline()
         others = first.children()
-        first.kill()
-        try:
-            first.communicate(timeout=20)  # the pipe closes with the last process
-        finally:
-            for process in others:
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
+        yield first, others
+        for process in (first, *others):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+def test_the_other_processes_end_when_the_first_is_killed(running):
+    first, others = running
+    first.kill()
+    first.communicate(timeout=20)  # the pipe closes with the last process
     assert len(others) >= 2
+
+
+def test_a_killed_worker_gives_a_clear_error_and_what_was_finished_stays(running, tmp_path):
+    first, others = running
+    others[-1].kill()
+    errors = first.communicate(timeout=60)[1].decode()
+    assert first.returncode == 1 and "a worker process was killed" in errors and "Traceback" not in errors
+    finished = pd.read_csv(tmp_path / "summary.csv")
+    assert 1 <= len(finished) <= len(list(tmp_path.glob("*/contacts.npz"))) < 40
