@@ -31,7 +31,7 @@ _LONG = {"batch_size": 16, "weight_decay": 0.1, "dropout": 0.1, "samples": 4, "c
 _LANGUAGE = _LONG | {"learning_rate": 0.003, "subsampled": 0.3, "ragged": 0.1, "query_only": 0.15, "seed": 1}
 RUNS: dict[str, cl.Recipe] = {
     "shallow": RECIPES["shallow"],
-    "paper": RECIPES["paper"].changed(**_PAPER, epochs=5, optimizer="muon", learning_rate=0.002, weight_decay=0.07),
+    "paper": RECIPES["paper"].changed(**_PAPER, epochs=7, optimizer="muon", learning_rate=0.002, weight_decay=0.07),
     "raptorx": RECIPES["raptorx"].changed(**_LONG, epochs=36, learning_rate=0.004, subsampled=0.55, ragged=0.1),
     "esm": RECIPES["esm"].changed(**_LANGUAGE, epochs=12, language_lost=0.2),
     "esm-small": RECIPES["esm-small"].changed(**_LANGUAGE, epochs=10),
