@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from typing import TypeVar
 
 import torch
@@ -11,6 +12,7 @@ import torch.distributed as dist
 from contactlib.devices import Device, pick_device
 
 T = TypeVar("T")
+_GROUPS = count()
 
 
 def rank() -> int:
@@ -44,7 +46,10 @@ def process_group(device: torch.device) -> Iterator[None]:
     if world_size() == 1 or dist.is_initialized():
         yield
         return
-    dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    # torchrun's store outlives a group, so a later one needs keys of its own, or it would find stale addresses
+    store = dist.PrefixStore(f"contactlib/{next(_GROUPS)}", next(dist.rendezvous("env://"))[0])
+    backend = "nccl" if device.type == "cuda" else "gloo"
+    dist.init_process_group(backend, store=store, rank=rank(), world_size=world_size())
     try:
         yield
         dist.barrier()  # nobody leaves while another is still saving or reducing

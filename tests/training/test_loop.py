@@ -42,12 +42,12 @@ def weights(network):
     return torch.cat([weight.detach().flatten() for weight in network.parameters()])
 
 
-def torchrun(*words):
+def torchrun(*words, program=("-m", "contactlib")):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    launch = f"-m torch.distributed.run --master-addr 127.0.0.1 --master-port {port} --nproc-per-node 2 -m contactlib"
-    command = [sys.executable, *launch.split(), *map(str, words)]
+    launch = f"-m torch.distributed.run --master-addr 127.0.0.1 --master-port {port} --nproc-per-node 2"
+    command = [sys.executable, *launch.split(), *map(str, [*program, *words])]
     return subprocess.check_output(command, text=True, timeout=300)
 
 
@@ -279,6 +279,21 @@ def test_two_processes_train_as_one_does(tmp_path, corpus, chains):
     alone = cl.train(chains, chains[:3], **SMALL, optimizer="sgd")
     assert torch.allclose(weights(network), weights(alone.network), atol=2e-4)
     assert notes["log"]["history"][-1]["loss"] == pytest.approx(alone.history.loss.iloc[-1], rel=0.01)
+
+
+def test_two_processes_connect_again_for_each_run_of_a_script(tmp_path):
+    (script := tmp_path / "runs.py").write_text(
+        """import time, torch
+from contactlib.training.distributed import add_up, process_group, rank
+for run in range(4):
+    with process_group(cpu := torch.device("cpu")):
+        total = add_up([run], cpu)[0]
+    if rank() == run % 2:  # the other one is first to connect again
+        print(total, flush=True)
+        time.sleep(0.5)
+"""
+    )
+    assert torchrun(program=[script]).split() == ["0", "2", "4", "6"]
 
 
 def test_two_processes_share_out_the_files(tmp_path, chains):
