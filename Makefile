@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 RUN = $(VENV)/bin/python
 
-.PHONY: run test lab refresh
+.PHONY: run test lab refresh remake
 
 run: $(VENV)/installed  ## execute the course headless, into out/
 	$(RUN) scripts/course.py run
@@ -15,6 +15,9 @@ lab: $(VENV)/installed  ## open the course at lesson 1
 
 refresh: $(VENV)/installed  ## rewrite the notebooks' committed outputs, and figures/
 	$(RUN) scripts/course.py refresh
+
+remake: $(VENV)/installed  ## after new weights: the confidence of models, the tables that rest on them, and the notebooks
+	$(RUN) scripts/remake.py
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

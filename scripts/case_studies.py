@@ -17,7 +17,7 @@ from contactlib.io.locations import RECORDED
 SEED = 0
 LIMITS = {"near misses": 12, "wrong anywhere": 999}  # how far apart, in Å, a degraded map's wrong pairs may be
 # What is folded, by which protocol, and into how many models. The paper built 200 from its restraints.
-FOLDS = [("raptorx", "z", 200), ("raptorx", "best", 20), ("esm", "best", 20)]
+FOLDS = [("paper", "z", 200), ("raptorx", "z", 200), ("raptorx", "best", 20), ("esm", "best", 20)]
 FOLDS += [("shallow", "z", 20), ("couplings", "z", 20), *((by_hand, "best", 6) for by_hand in ("native", *LIMITS))]
 
 

@@ -147,8 +147,8 @@ def case_studies(work: Path) -> Tables:
 
 
 def folded(work: Path, split: str, model: str, protocol: str) -> pd.DataFrame:
-    """The default number of models for our two networks, and fewer for the rest, to fit two cores."""
-    n_models = 4 if model == "native" else N_MODELS if model in ("raptorx", "esm") else 6
+    """The default number of models for the deep networks, and fewer for the rest, to fit two cores."""
+    n_models = 4 if model == "native" else N_MODELS if model in ("raptorx", "esm", "paper") else 6
     run, rows = None if model == "native" else predictor(model, cache_dir=work / "features"), []
     for protein in chains(split):
         prediction, native = run(protein.alignment) if run else native_prediction(protein), protein.structure
@@ -164,7 +164,7 @@ def folding(work: Path) -> Tables:
     """The folder's own accuracy, Table 3 on casp12, and how sound the first models and their confidence are."""
     jobs = [("psicov150", "raptorx", "best"), ("psicov150", "native", "best"), ("casp13", "raptorx", "best")]
     jobs += [("casp12", "native", "best"), ("casp12", "esm", "best")]
-    jobs += product(["casp12"], ("raptorx", "shallow", "couplings"), ("best", "z", "top-l"))
+    jobs += product(["casp12"], ("raptorx", "paper", "shallow", "couplings"), ("best", "z", "top-l"))
     scores = pd.concat(once(work / f"folding-{'-'.join(job)}.csv", folded, work, *job) for job in jobs)
     job = ["split", "model", "protocol"]
     yield "folding", scores[["id", *job, "models", "length", "long L", "first", "best of 5"]], "the corpus"

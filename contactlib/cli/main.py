@@ -39,7 +39,7 @@ _COMMANDS = {  # what each does, and what its output folder gets
     "train": ("train a model; run it again to resume", "the model and its history"),
     "benchmark": ("score a model, and other predictors' files beside it", None),
 }
-_MODELS = "raptorx (default), esm, esm-small, pixel, patch, shallow, couplings, mi, ga, or a path"
+_MODELS = "raptorx (default), esm, esm-small, paper, pixel, patch, shallow, couplings, mi, ga, or a path"
 _RECIPES = "raptorx (default), esm, esm-small, paper, shallow, pixel, patch or quick"
 _PROTOCOLS = ("best", "z", "top-l")
 

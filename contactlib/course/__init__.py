@@ -8,7 +8,7 @@ from contactlib.course.lesson import family, finding, if_available, may_send, pr
 from contactlib.course.motifs import plot_motifs
 from contactlib.course.own_protein import OwnProtein, require, zip_folder
 from contactlib.course.pictures import beads, plot_alignment, plot_chain, plot_side_by_side
-from contactlib.course.practice import epochs, make_examples, mean_precision, paper_inputs
+from contactlib.course.practice import epochs, make_examples, mean_precision, paper_inputs, paper_weights
 from contactlib.course.targets import blind_targets
 from contactlib.course.widgets import download, slider
 from contactlib.datasets.casp12 import domains
@@ -67,6 +67,7 @@ __all__ = [
     "mean_centres",
     "mean_precision",
     "paper_inputs",
+    "paper_weights",
     "patch_data",
     "pick_device",
     "plot_alignment",

@@ -18,8 +18,7 @@ from contactlib.features.inputs import PAPER_FEATURES, Features
 from contactlib.io.tensors import read_arrays, write_arrays
 from contactlib.io.text import PathLike
 from contactlib.metrics import precision
-from contactlib.network.extended import ContactNetwork
-from contactlib.network.interface import make_inputs
+from contactlib.network.plain import PlainNetwork
 from contactlib.prediction.checkpoints import find_model, load_checkpoint
 from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.threads import torch_threads
@@ -44,18 +43,23 @@ def paper_inputs(alignment: Alignment, features: Features) -> tuple[Floats, Floa
     They are the profile, and three classes each of predicted secondary structure and burial; then the couplings,
     mutual information without and with APC, and the contact potential.
     """
+    profile = features[PAPER_FEATURES[0]]
     with torch.no_grad():
-        properties = _property_predictor()(make_inputs(features).sequential, None)[1][0]  # (3, 2, L)
-    sequential = np.vstack([features[PAPER_FEATURES[0]], *properties.softmax(0).unbind(1)])
+        properties = _packaged().properties(torch.from_numpy(profile)[None], None)[0]  # (3, 2, L)
+    sequential = np.vstack([profile, *properties.softmax(0).unbind(1)])
     return sequential, np.vstack([features[group] for group in PAPER_FEATURES[1:]])
 
 
+def paper_weights() -> dict[str, Tensor]:
+    """The ``state_dict`` of the packaged ``paper``: (6, 50) layers of (50, 56) channels, and a window of 17."""
+    return deepcopy(_packaged().contacts.state_dict())
+
+
 @cache
-def _property_predictor() -> nn.Module:
-    """The packaged 1D network, which sees no pairs: a stand-in for the separate predictor that the paper used."""
-    network = load_checkpoint(find_model("raptorx"))[0]
-    assert isinstance(network, ContactNetwork)
-    return network.sequential.eval()
+def _packaged() -> PlainNetwork:
+    network = load_checkpoint(find_model("paper"))[0]
+    assert isinstance(network, PlainNetwork)
+    return network.eval()
 
 
 def make_examples(

@@ -24,7 +24,7 @@ from contactlib.types import ContactlibError
 
 MODEL_FILE = "model.safetensors"
 STATE_FILE = "checkpoint.safetensors"
-MODELS = ("raptorx", "esm", "esm-small", "pixel", "patch", "shallow", "couplings", "mi", "ga")
+MODELS = ("raptorx", "esm", "esm-small", "paper", "pixel", "patch", "shallow", "couplings", "mi", "ga")
 
 
 def find_model(model: PathLike) -> Path:

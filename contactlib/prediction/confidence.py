@@ -48,7 +48,7 @@ def with_confidence(prediction: Prediction, alignment: Alignment, device: Device
     deeper = f"a deeper alignment (Meff is {depth:.0f}), from a larger database, E-value 1 or the ColabFold server"
     help_with = {
         deeper: depth < SHALLOW,
-        "the raptorx model": prediction.model in ("pixel", "patch", "shallow", "couplings", "mi", "ga"),
+        "the raptorx model": prediction.model in ("paper", "pixel", "patch", "shallow", "couplings", "mi", "ga"),
         "the esm model, which needs fewer homologues": prediction.model in MODELS and prediction.model != "esm",
         "predicting each domain alone": len(prediction) > 250,
     }

@@ -36,8 +36,8 @@ def predict(
     alignment
         An `Alignment`, a file's path or a bare sequence. The predictions from a list of them are averaged.
     model
-        ``raptorx``, ``esm``, ``esm-small``, ``pixel``, ``patch``, ``shallow``, ``couplings``, ``mi`` or ``ga``; a
-        checkpoint's path; or the result of `train`. ESM-2 is downloaded on first use, and runs on this machine.
+        ``raptorx``, ``esm``, ``esm-small``, ``paper``, ``pixel``, ``patch``, ``shallow``, ``couplings``, ``mi`` or
+        ``ga``; a checkpoint's path; or the result of `train`. ESM-2 is downloaded on first use, and runs here.
     domains
         Ranges such as ``["24-113,299-622", "114-298"]``. Each domain is also predicted alone, from its own columns,
         and that map replaces its part of the whole chain's.
