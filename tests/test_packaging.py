@@ -34,5 +34,4 @@ def test_the_script_caches_all_that_it_trains_on_and_packages_the_result(script,
     assert cl.Recipe.stored(notes["log"]["recipe"]) == script.RUNS[model] and notes["calibration"]["scale"] != 1
     assert path.stat().st_size < 0.6 * (tmp_path / model / "model.safetensors").stat().st_size
     assert cl.predict(protein.alignment, path, advise=False).probabilities.max() <= 1
-    if model != "paper":
-        assert network.architecture == load_checkpoint(find_model(model))[0].architecture
+    assert network.architecture == load_checkpoint(find_model(model))[0].architecture

@@ -10,7 +10,7 @@ MODELS = [model for model in checkpoints.MODELS if not model.startswith("esm")] 
 
 def test_the_shipped_models_rank_as_they_should(small_chains):
     means = {model: cl.benchmark(model, small_chains[:12], progress=False)["long L"].mean() for model in MODELS}
-    assert means["raptorx"] > 0.4
+    assert means["raptorx"] > 0.4 and means["raptorx"] > means["paper"] > means["shallow"] + 0.05
     assert (
         means["raptorx"]
         > means["pixel"]
