@@ -58,12 +58,11 @@ def folded(name: str, source: str, protocol: str, n_models: int) -> pd.DataFrame
     )
 
 
-def by_depth(name: str) -> pd.DataFrame:
+def by_depth(name: str, model: str) -> pd.DataFrame:
     """Precision from random parts of the alignment, three of each size."""
     native, alignment, rows = cl.casp12_domain(name).native(), deepest_alignment(name), []
     for size, draw in product(np.geomspace(1, len(alignment), 6).round().astype(int), range(3)):
         sample = alignment.subsample(size, SEED + draw)
-        for model in ("raptorx", "couplings"):
-            precision = cl.precision(cl.predict(sample, model, advise=False), native)
-            rows.append({"id": name, "rows": size, "meff": cl.meff(sample), "model": model, "long L": precision})
+        precision = cl.precision(cl.predict(sample, model, advise=False), native)
+        rows.append({"id": name, "rows": size, "meff": cl.meff(sample), "model": model, "long L": precision})
     return pd.DataFrame(rows)
