@@ -7,6 +7,7 @@ from torch.nn import functional as F
 from contactlib.features.inputs import PAIRWISE, SEQUENTIAL, channels
 from contactlib.network.architecture import Architecture
 from contactlib.network.interface import Inputs, Network, Outputs
+from contactlib.network.layers import CropNorm
 from contactlib.network.paper import PaperNetwork, at, masked, residual_network
 from contactlib.types import ContactlibError
 
@@ -25,6 +26,15 @@ class PropertyNetwork(nn.Module):
         return self.output(F.relu(self.blocks(self.project(masked(x, mask)), mask))).unflatten(1, (3, 2))
 
 
+def _paper_network(a: Architecture, n_channels: tuple[int, int]) -> PaperNetwork:
+    """Its norms over the map are those that allow for a chain longer than it was trained on."""
+    sizes = (a.layers_1d, a.layers), (a.width_1d, a.width)
+    network = PaperNetwork(n_channels, *sizes, a.window_1d, a.normalisation == "batch")
+    for block in network.blocks_2d:
+        block.norms = nn.ModuleList(CropNorm(a, a.width) for _ in "12")
+    return network
+
+
 class PlainNetwork(Network):
     """The two are trained side by side, each by its own loss. The paper's network reads the other's predictions."""
 
@@ -33,10 +43,7 @@ class PlainNetwork(Network):
         self.sequential, self.pairwise = channels(SEQUENTIAL, a.features), channels(PAIRWISE, a.features)
         self.properties = PropertyNetwork(len(self.sequential))
         self.channels = (len(self.sequential) + 6 * (a.kind == "paper"), len(self.pairwise))
-        sizes = (a.layers_1d, a.layers), (a.width_1d, a.width)
-        self.contacts = (
-            PaperNetwork(self.channels, *sizes, a.window_1d, a.normalisation == "batch") if own is None else own
-        )
+        self.contacts = _paper_network(a, self.channels) if own is None else own
         if own is not None:
             self._try_out()
 

@@ -135,3 +135,14 @@ def test_a_long_chain_is_normalised_as_a_crop_is(cell, crop):
     assert diagonal(norm.train(), 1000) > 1.5 * diagonal(norm, crop)
     for length in (crop + 2, 1000):
         assert diagonal(norm.eval(), length) == pytest.approx(diagonal(norm, crop), rel=0.03)
+
+
+@pytest.mark.parametrize("recipe", ["paper", "quick"])
+def test_each_kind_of_network_allows_for_a_chain_longer_than_its_crops(recipe, protein):
+    inputs = make_inputs(cl.compute_features(protein.alignment))
+    small = RECIPES[recipe].changed(layers=4, width=8)
+    networks = [random_network(small.changed(crop=n, final_crop=n).architecture).eval() for n in (24, 100, 300)]
+    for network in networks[1:]:
+        network.load_state_dict(networks[0].state_dict())
+    cropped, whole, larger = (network(inputs).distances for network in networks)
+    assert torch.equal(whole, larger) and not torch.allclose(cropped, whole, atol=1e-3)
