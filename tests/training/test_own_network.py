@@ -60,7 +60,7 @@ def test_resuming_is_exact_whatever_the_new_instance_holds(tmp_path, small_chain
 
 def test_the_papers_weights_load_into_a_class_of_the_same_layers(tmp_path, small_chains):
     cl.train(small_chains[:2], (), tmp_path, "paper", layers=2, width=8, **SMALL)
-    alignment = small_chains[0].alignment
+    alignment = small_chains[0].middle(SMALL["crop"]).alignment  # for a longer one, the library adjusts the norms
     own = PaperNetwork(layers=(6, 2), widths=(50, 8))
     np.testing.assert_array_equal(scores(alignment, tmp_path, own), scores(alignment, tmp_path))
 
