@@ -1,12 +1,14 @@
 """The pieces of ``record.py case_studies``: each target's inputs, and the experiments that tell its stages apart."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from recording import SEED
 
 import contactlib as cl
 from contactlib.course.cases import from_pairs, predict_case, record_features
@@ -14,7 +16,6 @@ from contactlib.course.exercises.folding import degraded
 from contactlib.datasets.recorded import published
 from contactlib.io.locations import RECORDED
 
-SEED = 0
 LIMITS = {"near misses": 12, "wrong anywhere": 999}  # how far apart, in Å, a degraded map's wrong pairs may be
 # What is folded, by which protocol, and into how many models. The paper built 200 from its restraints.
 FOLDS = [("paper", "z", 200), ("raptorx", "z", 200), ("raptorx", "best", 20), ("esm", "best", 20)]
@@ -29,11 +30,15 @@ def deepest_alignment(name: str) -> cl.Alignment:
     return domain.cut(cl.read_alignment(cl.fetch("reference/T0866.a3m"))) if name == "T0866-D1" else domain.alignment()
 
 
-def package(name: str) -> None:
-    """The features, and the map of ``esm``, which a lesson replays to spare a class 2.6 GB."""
+def package_features(name: str) -> None:
+    """What the networks read when a lesson runs them."""
     alignment = deepest_alignment(name)
     record_features(name, alignment.query, cl.compute_features(alignment))
-    prediction = cl.predict(alignment, "esm", advise=False)
+
+
+def package_esm(name: str) -> None:
+    """The map of ``esm``, which a lesson replays to spare a class 2.6 GB."""
+    prediction = cl.predict(deepest_alignment(name), "esm", advise=False)
     kept = replace(prediction, listed=None, distances=None, distance_edges=None, hydrogen_bonds=None, torsions=None)
     cl.write_npz(kept, RECORDED / f"{name}_esm.npz", compress=True)
 
@@ -58,11 +63,12 @@ def folded(name: str, source: str, protocol: str, n_models: int) -> pd.DataFrame
     )
 
 
-def by_depth(name: str, model: str) -> pd.DataFrame:
+def by_depth(name: str, models: Sequence[str]) -> pd.DataFrame:
     """Precision from random parts of the alignment, three of each size."""
     native, alignment, rows = cl.casp12_domain(name).native(), deepest_alignment(name), []
     for size, draw in product(np.geomspace(1, len(alignment), 6).round().astype(int), range(3)):
         sample = alignment.subsample(size, SEED + draw)
-        precision = cl.precision(cl.predict(sample, model, advise=False), native)
-        rows.append({"id": name, "rows": size, "meff": cl.meff(sample), "model": model, "long L": precision})
+        row = {"id": name, "rows": size, "meff": cl.meff(sample)}
+        for model in models:
+            rows.append(row | {"model": model, "long L": cl.precision(cl.predict(sample, model, advise=False), native)})
     return pd.DataFrame(rows)

@@ -7,7 +7,9 @@ weights and the corpus, so a step that is run again takes up where it stopped un
 """
 
 import argparse
+import shlex
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +39,6 @@ STEPS: dict[str, Callable[..., Tables]] = {
     for step in steps
 }
 SEEDS = {"depth": 3, "formulation": 3, "ladder": 2}
-BY_MODEL = ("accuracy", "case_studies", "folding")
 
 
 def main(words: list[str] | None = None) -> None:
@@ -46,11 +47,12 @@ def main(words: list[str] | None = None) -> None:
     parser.add_argument("--work", type=Path, default=Path("runs"))
     parser.add_argument("--seeds", type=int, help=f"how many in all (default: {SEEDS})")
     parser.add_argument("--keep", type=int, default=0, help="how many of the table's seeds not to train again")
-    parser.add_argument("--model", choices=SOURCES, help=f"in {', '.join(BY_MODEL)}: renew this one's rows alone")
+    parser.add_argument("--model", action="append", help=f"in {', '.join(SOURCES)}: renew only its rows (repeatable)")
     arguments = parser.parse_args(words)
-    if arguments.model and (others := [name for name in arguments.steps if name not in BY_MODEL]):
-        parser.error(f"--model does not apply to {', '.join(others)}")
-    models = [arguments.model] if arguments.model else []
+    models = arguments.model or []
+    for name, model in product(arguments.steps, models):
+        if model not in SOURCES.get(name, ()):
+            parser.error(f"--model {model} does not apply to {name}")
     for name in arguments.steps:
         command, keep = f"scripts/record.py {name}", arguments.keep if name in SEEDS else 0
         options: dict[str, Any] = {}
@@ -60,7 +62,7 @@ def main(words: list[str] | None = None) -> None:
             command += f" --seeds {n_seeds}" * (n_seeds != SEEDS[name]) + f" --keep {keep}" * (keep > 0)
         if models:
             options["models"] = models
-            command += f" --model {arguments.model}"
+            command += "".join(f" --model {shlex.quote(model)}" for model in models)
         for title, table, source in STEPS[name](work_folder(arguments.work), **options):
             table = table.round(4).assign(command=command, seed=SEED, data=source, hardware=hardware())
             store(RECORDED / f"{title}.csv", table, keep, models)

@@ -1,6 +1,6 @@
 """The steps of ``record.py`` that train nothing: they score the packaged models, and describe the corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -25,7 +25,14 @@ from contactlib.prediction.feature_cache import FeatureCache
 from contactlib.prediction.models import predictor
 from contactlib.types.alphabet import GAP
 
-SOURCES = (*(model for model in MODELS if model not in ARMS), "native", *cases.LIMITS)  # of the maps that are scored
+FOLDINGS = [("psicov150", "raptorx", "best"), ("psicov150", "native", "best"), ("casp13", "raptorx", "best")]
+FOLDINGS += [("casp12", "native", "best"), ("casp12", "esm", "best")]
+FOLDINGS += product(["casp12"], ("raptorx", "paper", "shallow", "couplings"), ("best", "z", "top-l"))
+SOURCES = {  # of the maps that each step scores
+    "accuracy": {*MODELS} - {*ARMS},
+    "case_studies": {source for source, _, _ in cases.FOLDS},
+    "folding": {source for _, source, _ in FOLDINGS},
+}
 
 
 def scored(work: Path, model: str, split: str) -> pd.DataFrame:
@@ -33,7 +40,7 @@ def scored(work: Path, model: str, split: str) -> pd.DataFrame:
     return once(path, cl.benchmark, model, chains(split), cache_dir=work / "features").assign(split=split)
 
 
-def accuracy(work: Path, models: Sequence[str] = SOURCES) -> Tables:
+def accuracy(work: Path, models: Collection[str] = SOURCES["accuracy"]) -> Tables:
     """Every packaged model on every split, and validation's precision by Meff, from which confidence is read."""
     jobs = [job for job in (*product(MODELS, SPLITS), ("raptorx", LONG)) if job[0] in models]
     scores = pd.concat(scored(work, *job) for job in jobs)
@@ -90,16 +97,19 @@ def lengths(work: Path) -> Tables:
     yield "precision_when_joined", pd.DataFrame(results), "20 validation chains of 150 to 300 residues"
 
 
-def case_studies(work: Path, models: Sequence[str] = SOURCES) -> Tables:
+def case_studies(work: Path, models: Collection[str] = SOURCES["case_studies"]) -> Tables:
     """The features of the paper's three examples and of a control, their folds, and T0864-D1 against depth."""
-    for name in CASES if "esm" in models else ():
-        cases.package(name)
+    for name in CASES:
+        if {*models} == SOURCES["case_studies"]:  # rows that are kept rest on the features as they are
+            cases.package_features(name)
+        if "esm" in models:
+            cases.package_esm(name)
     jobs = [(name, *fold) for fold in cases.FOLDS for name in CASES if fold[0] in models]
     folds = pd.concat(once(work / f"case-{'-'.join(map(str, job))}.csv", cases.folded, *job) for job in jobs)
     yield "case_folds", folds, "the deepest alignments that we have"
     if thinned := [model for model in ("raptorx", "couplings") if model in models]:
-        depths = (once(work / f"case-depth-{model}.csv", cases.by_depth, "T0864-D1", model) for model in thinned)
-        yield "case_depth", pd.concat(depths), "the deepest alignment that we have"
+        depths = once(work / f"case-depth-{'-'.join(thinned)}.csv", cases.by_depth, "T0864-D1", thinned)
+        yield "case_depth", depths, "the deepest alignment that we have"
 
 
 def folded(work: Path, split: str, model: str, protocol: str) -> pd.DataFrame:
@@ -116,12 +126,9 @@ def folded(work: Path, split: str, model: str, protocol: str) -> pd.DataFrame:
     return pd.DataFrame(rows).assign(split=split, protocol=protocol, models=n_models)
 
 
-def folding(work: Path, models: Sequence[str] = SOURCES) -> Tables:
+def folding(work: Path, models: Collection[str] = SOURCES["folding"]) -> Tables:
     """The folder's own accuracy, Table 3 on casp12, and how sound the first models and their confidence are."""
-    jobs = [("psicov150", "raptorx", "best"), ("psicov150", "native", "best"), ("casp13", "raptorx", "best")]
-    jobs += [("casp12", "native", "best"), ("casp12", "esm", "best")]
-    jobs += product(["casp12"], ("raptorx", "paper", "shallow", "couplings"), ("best", "z", "top-l"))
-    jobs = [job for job in jobs if job[1] in models]
+    jobs = [job for job in FOLDINGS if job[1] in models]
     scores = pd.concat(once(work / f"folding-{'-'.join(job)}.csv", folded, work, *job) for job in jobs)
     job = ["split", "model", "protocol"]
     yield "folding", scores[["id", *job, "models", "length", "long L", "first", "best of 5"]], "the corpus"

@@ -40,7 +40,8 @@ def test_seeds_are_added_to_those_that_are_kept(record, tmp_path, monkeypatch):
     assert new.query("run >= 2")[["id", "run"]].to_numpy().tolist() == [["new", 2], ["new", 3]]
 
 
-def test_a_step_that_cannot_tell_models_apart_is_refused(record, capsys):
+@pytest.mark.parametrize("step", ["ladder", "folding", "case_studies"])
+def test_a_step_without_rows_for_the_model_is_refused(step, record, capsys):
     with pytest.raises(SystemExit):
-        record("accuracy ladder --model mi")
-    assert "does not apply to ladder" in capsys.readouterr().err
+        record(f"accuracy {step} --model mi")
+    assert f"mi does not apply to {step}" in capsys.readouterr().err
