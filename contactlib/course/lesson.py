@@ -21,6 +21,7 @@ from contactlib.datasets.recorded import recorded
 from contactlib.devices import pick_device
 from contactlib.experiments.arms import check_scale
 from contactlib.io.folders import free_name
+from contactlib.io.memory import container_memory
 from contactlib.io.tables import write_csv
 from contactlib.io.text import atomic, write_text
 from contactlib.plots.maps import use_theme
@@ -29,6 +30,7 @@ from contactlib.types import ContactlibError, Protein, UnavailableError
 
 T = TypeVar("T")
 FAMILY_ROWS = 100
+_LESSON_BYTES, _SERVER_BYTES = 1.1e9, 0.3e9  # the most that a quick lesson holds, and JupyterLab by itself
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,22 @@ def start(name: str, namespace: dict[str, Any]) -> Lesson:
     pick_device(namespace["device"])
     if namespace["seed"] < 0:
         raise ContactlibError("seed must not be negative")
+    _check_room()
     use_theme()
     _share_cores()
     logging.getLogger("contactlib").handlers = [logging.StreamHandler(sys.stdout)]  # advice is not an error: no red box
     home = Path(namespace["output_dir"], name)
     proteins = namespace.get("targets") or namespace.get("protein_id")
     return Lesson(_folder_for(f"{proteins}\n", home) if proteins else home, home)
+
+
+def _check_room() -> None:
+    """An earlier lesson keeps its memory, even with its tab closed. Past the limit, Binder may end the whole server."""
+    if (box := container_memory()) and box.others > max(_SERVER_BYTES, box.limit - _LESSON_BYTES):
+        raise ContactlibError(
+            f"other notebooks hold {box.others / 1e9:.1f} of this machine's {box.limit / 1e9:.1f} GB, which leaves too "
+            "little: choose Kernel > Shut Down All Kernels, then Run > Run All Cells. What you have typed stays"
+        )
 
 
 @cache

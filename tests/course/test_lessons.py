@@ -16,6 +16,7 @@ import pytest
 import contactlib as cl
 from contactlib.course import family, start
 from contactlib.course.exercises.exercise import EXERCISES
+from contactlib.io.memory import Container
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -116,6 +117,17 @@ def test_a_sweep_keeps_the_table_of_each_target(parameters, capsys):
     folders = [start("lesson", parameters | {"targets": name}).folder.name for name in ("T1", "T2", "T3", "T2", "T1")]
     assert folders == ["lesson", "lesson-2", "lesson-3", "lesson-2", "lesson"]
     assert "goes to lesson-3" in capsys.readouterr().out
+
+
+def test_a_lesson_does_not_start_where_other_notebooks_leave_it_no_room(parameters, monkeypatch):
+    def start_in(limit, others):
+        monkeypatch.setattr("contactlib.course.lesson.container_memory", lambda: Container(limit, 0.3e9, others))
+        start("lesson", parameters)
+
+    start_in(2e9, 0.7e9)
+    start_in(1e9, 0.2e9)  # a small machine, with nothing to shut down
+    with pytest.raises(cl.ContactlibError, match=r"hold 1\.3 of this machine's 2\.0 GB.*Shut Down"):
+        start_in(2e9, 1.3e9)
 
 
 @pytest.mark.parametrize(("default", "given", "taken"), [(0.5, 1, 1.0), (3, 2.0, 2), ("", 101, "101")])

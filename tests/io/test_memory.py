@@ -1,0 +1,41 @@
+"""The memory that a container leaves, from files like the kernel's."""
+
+import sys
+
+import pytest
+
+from contactlib.io import memory
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has cgroups")
+GB = 10**9
+
+
+@pytest.fixture
+def cgroup(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    (tmp_path / "memory").mkdir()
+    return lambda name, text: (tmp_path / name).write_text(f"{text}\n")
+
+
+@pytest.mark.parametrize(
+    ("limit", "statistics", "lines"),
+    [
+        ("memory.max", "memory.stat", f"anon {49 * GB}\nfile {GB}"),
+        ("memory/memory.limit_in_bytes", "memory/memory.stat", f"rss 1\ntotal_cache {GB}\ntotal_rss {49 * GB}"),
+    ],
+)
+def test_other_processes_count_and_cached_files_do_not(cgroup, limit, statistics, lines):
+    cgroup(limit, 49 * GB + 1_000)
+    cgroup(statistics, lines)
+    assert memory.free_memory() == 1_000
+
+
+def test_without_statistics_only_this_process_counts(cgroup):
+    cgroup("memory/memory.limit_in_bytes", 50 * GB)
+    limit, own, others = memory.container_memory()
+    assert (limit, others) == (50 * GB, 0) and own > 10**7
+
+
+def test_no_limit(cgroup):
+    cgroup("memory.max", "max")
+    assert memory.container_memory() is None
