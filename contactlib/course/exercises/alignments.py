@@ -89,6 +89,7 @@ def row_weights(codes: np.ndarray, cutoff: float) -> np.ndarray:
     {
         "subtract each column's mean first": ("charges - mean", "charges"),
         "the mean is weighted too": ("shares @ charges", "charges.mean(axis=0)"),
+        "to scale rows, the weights need shape (N, 1)": ("shares[:, None] * centred", "centred * shares"),
         "scale the weights so that they add up to 1": ("weights / weights.sum()", "weights"),
         "you have not used the weights": ("weights / weights.sum()", "np.ones(len(weights)) / len(weights)"),
     },

@@ -99,7 +99,7 @@ def _fault(result: Any, expected: Any, tolerance: float) -> str:
     if isinstance(result, Exception):
         return _describe(result)
     if result is None:
-        return "your code returned nothing: it needs a `return`"
+        return "your code returned nothing: it needs a `return`, of the result and not of a call that works in place"
     if isinstance(expected, dict):  # several observations, by name
         faults = ((name, _fault(result[name], expected[name], tolerance)) for name in expected)
         return next((f"in {name}, {fault}" for name, fault in faults if fault), "")

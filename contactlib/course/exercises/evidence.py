@@ -16,7 +16,7 @@ def _interval(answer: Callable[..., Any], *values: np.ndarray) -> Any:
 @exercise(
     lambda: {"25 values": (noise(25),), "skewed values": (noise(12) ** 4 / 2,), "equal values": (np.full(9, 0.4),)},
     {
-        "draw with replacement, or every mean is the same": (
+        "your means hardly differ: draw with replacement, and take one mean for each resample": (
             "random.choice(values, (10_000, len(values)))",
             "values[None]",
         ),

@@ -64,6 +64,7 @@ def _shares_chosen(answer: Callable[..., Any], fitness: list[int]) -> dict[str, 
     lambda: {f"the fitnesses {fitness}": (fitness,) for fitness in ([1000, 1002, 1005], [7, 7, 7, 7], [9, 0])},
     {
         "subtract the worst fitness first": (" - fitness.min()", ""),
+        "a slot's width is the fitness, less the worst, plus 1": (" - fitness.min() + 1", ""),
         "add 1, so that the worst has a chance and a tie does not divide by 0": (" + 1", ""),
         "the fitter should be chosen more often": (", p=wheel / wheel.sum()", ""),
     },
@@ -135,6 +136,9 @@ def _generation(answer: Callable[..., Any], size: int) -> dict[str, Any]:
     if np.mean([any(child.count("b") > 20 for child in run) for run in runs]) < 0.6:
         raise WrongAnswerError("most generations have no unfit parent at all: select anew for each couple")
     ends = [[max("abc", key=end.count) for end in (child[:9], child[-9:])] for child in children]
+    heads = [child.count(head) for child, (head, tail) in zip(children, ends, strict=True) if head != tail]
+    if heads and max(heads) < 100:
+        raise WrongAnswerError("every cut falls in the first half of the chromosome")
     return {
         "the share of letters from unfit parents": np.mean([child.count("b") / 200 for child in children]),
         "the share of children that are mutated": np.mean([len(set(child)) == 3 for child in children]),
@@ -151,6 +155,10 @@ def _generation(answer: Callable[..., Any], size: int) -> dict[str, Any]:
             "(population[mother], population[father])",
         ),
         "choose the parents by their fitness": ("select_parents(fitness,", "select_parents(0 * fitness,"),
+        "draw the cut from the length of a chromosome, not of the population": (
+            "len(population[0])",
+            "len(population)",
+        ),
     },
     _generation,
     tolerance=0.08,

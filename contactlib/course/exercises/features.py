@@ -87,6 +87,10 @@ def _models(weighted: bool = False) -> Inputs:
         "take the mean of J_ij(a, b) and J_ji(b, a), not their sum": (" / 2", ""),
         "swap the letters along with the columns": ("(2, 3, 0, 1)", "(2, 1, 0, 3)"),
         "a column must have no coupling to itself": (" * others[:, None, :, None]", ""),
+        "the columns are axes 0 and 2, so the mask has shape (L, 1, L, 1)": (
+            "[:, None, :, None]",
+            "[:, :, None, None]",
+        ),
     },
 )
 def tied(raw: torch.Tensor) -> torch.Tensor:
@@ -141,6 +145,8 @@ def _descent(answer: Callable[..., Any], steps: int, rate: float) -> dict[str, A
             "moved = parameter - rate",
         ),
         "keep each loss as a plain number, with .item()": ("loss.item()", "loss"),
+        "there is no gradient until you call loss.backward()": ("loss.backward()", "pass"),
+        "change the parameters inside `with torch.no_grad():`": ("torch.no_grad()", "torch.enable_grad()"),
     },
     _descent,
 )

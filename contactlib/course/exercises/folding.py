@@ -34,6 +34,7 @@ def _maps() -> Inputs:
     {
         "take no fewer than L pairs": (", length, 3 * length)", ", 0, 3 * length)"),
         "take no more than 3L pairs": ("3 * length)", "length**2)"),
+        "np.argsort puts the smallest first": ("argsort(-p)", "argsort(p)"),
         "take the mean and the standard deviation over the pairs that are 6 or more apart": (
             "(p - p.mean()) / p.std()",
             "(p - probabilities.mean()) / probabilities.std()",
@@ -99,7 +100,7 @@ def _embedded(answer: Callable[..., Any], distances: np.ndarray) -> dict[str, An
         "distances that no points in 3D have": (shortest_paths(_limits(20, (0, 12), (3, 19), (8, 15))),),
     },
     {
-        "np.linalg.eigh puts the largest eigenvalues last": (
+        "a root of a negative number: eigh puts the largest eigenvalues last, and the squares are distances**2": (
             "[:, -3:] * np.sqrt(values[-3:])",
             "[:, :3] * np.sqrt(values[:3])",
         ),
@@ -182,7 +183,10 @@ def _poses() -> Inputs:
 @exercise(
     _poses,
     {
-        "a mirror image must not be reflected onto the native: check the determinant": ("u[:, -1] *= -1", "pass"),
+        "a mirror image must not be reflected onto the native: test whether the determinant is < 0": (
+            "u[:, -1] *= -1",
+            "pass",
+        ),
         "negate the last column of u, not its last row": ("u[:, -1]", "u[-1]"),
         "move the result to the native's centre": (" + native.mean(axis=0)", ""),
         "your rotation turns the wrong way: it is the transpose of the right one": ("@ u @ vt +", "@ (u @ vt).T +"),

@@ -50,7 +50,11 @@ def _with_weights_of(module: nn.Module, library: nn.Module) -> nn.Module:
 
 def _block(answer: type, axes: int, window: int) -> torch.Tensor:
     library = paper.residual_network(axes, 2, 4, window)[0]
-    return _with_weights_of(answer(axes, 4, window), library)(tensor(2, 4, *[7] * axes).clone())
+    given = tensor(2, 4, *[7] * axes).clone()
+    result = _with_weights_of(answer(axes, 4, window), library)(x := given.clone())
+    if not torch.equal(x, given):
+        raise WrongAnswerError("your block changes its input, which torch still needs for the gradient")
+    return result
 
 
 @exercise(
@@ -64,6 +68,7 @@ def _block(answer: type, axes: int, window: int) -> torch.Tensor:
         "the ReLU is missing": ("torch.relu(norm(y))", "norm(y)"),
         "the order is norm, then ReLU, then convolution": ("torch.relu(norm(y))", "norm(torch.relu(y))"),
         "the second layer reads the first one's output, not x": ("norm(y)", "norm(x)"),
+        "write x + y, which is a new tensor, and not x += y": ("x + y", "x.add_(y)"),
     },
     _block,
 )
@@ -135,6 +140,7 @@ def _network(answer: type, layers: tuple[int, int], length: int) -> torch.Tensor
             "(logits + logits.transpose(1, 2)) / 2",
             "((logits + logits.mT) / 2).sigmoid()",
         ),
+        "divide the sum with the transpose by 2": ("(1, 2)) / 2", "(1, 2))"),
     },
     _network,
     tolerance=1e-3,
@@ -185,6 +191,7 @@ _ENTROPY = 'nn.functional.binary_cross_entropy_with_logits(logits, contacts, red
         "leave out the pairs that are not known": ("losses[known]", "losses"),
         "divide by the number of known pairs, not of all pairs": ("losses[known]", "(losses * known)"),
         "take the mean, not the sum": (".mean()", ".sum()"),
+        "pass the logits: the function applies the sigmoid itself": ("logits(logits,", "logits(logits.sigmoid(),"),
         "log(1 - sigmoid(z)) overflows: work from the logits, as binary_cross_entropy_with_logits does": (
             _ENTROPY,
             "-(contacts * logits.sigmoid().log() + (1 - contacts) * (1 - logits.sigmoid()).log())",
@@ -215,6 +222,7 @@ def _trained(answer: Callable[..., Any], count: int) -> dict[str, Any]:
         "nothing moves until optimizer.step()": ("optimizer.step()", "pass"),
         "use the loss_function that you are given": ("loss = loss_function(", "loss = masked_loss("),
         "return the mean of the losses, not their sum": (" / len(examples)", ""),
+        "return the mean of all the losses, not the last one": ("total / len(examples)", "loss.item()"),
         "add up plain numbers, with loss.item()": ("loss.item()", "loss"),
     },
     _trained,

@@ -46,6 +46,10 @@ def influence(network: nn.Module, size: int) -> torch.Tensor:
             "(half, half, half, half)",
             "(0, 2 * half) * 2",
         ),
+        "padding moves each pixel by half a patch, so the patch of (i, j) now starts at (i, j)": (
+            "zip(i, j,",
+            "zip(i - half, j - half,",
+        ),
     },
 )
 def cut_patches(image: torch.Tensor, i: np.ndarray, j: np.ndarray, size: int) -> torch.Tensor:
@@ -66,7 +70,10 @@ def _drawn(answer: Callable[..., Any], count: int) -> dict[str, Any]:
     lambda: {"a count of 100": (100,), "a count of 20": (20,), "more than twice the protein's contacts": (1_000,)},
     {
         "half of `count` are contacts, and half are not": ("count // 2", "count"),
-        "draw the contacts at random too": ("random.choice(kind, half, replace=False)", "kind[:half]"),
+        "draw both the contacts and the other pairs at random": (
+            "random.choice(kind, half, replace=False)",
+            "kind[:half]",
+        ),
         "draw without replacement": ("replace=False", "replace=True"),
         "when there are too few contacts, take them all, and as many other pairs": (
             "min(count // 2, len(touching))",
