@@ -32,6 +32,7 @@ def rr_rows(probabilities: np.ndarray, count: int) -> list[str]:
         "a negative z-score counts as 0": ("np.maximum(z, 0)", "z"),
         "where all groups tie, the spread is 0, and each z-score should be 0": (" + 1e-9", ""),
         "compare the groups within each target, which is a column": ("axis=0", "axis=1, keepdims=True"),
+        "each target has its own mean and spread: use axis=0": ("axis=0", ""),
     },
 )
 def ranking_scores(precisions: np.ndarray) -> np.ndarray:

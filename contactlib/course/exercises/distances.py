@@ -30,6 +30,7 @@ def distance_classes(distances: torch.Tensor, edges: torch.Tensor) -> torch.Tens
     lambda: {f"{k} classes": (tensor(1, k, 5, 5), tensor(1, 5, 5, k).argmax(3), tensor(1, 5, 5) > 0) for k in (3, 5)},
     {
         "leave out the pairs that are not known": ("losses[known]", "losses"),
+        "divide by the number of known pairs, not of all pairs": ("losses[known]", "(losses * known)"),
         "cross_entropy takes logits: do not apply a softmax first": ("entropy(logits", "entropy(logits.softmax(1)"),
     },
 )
@@ -68,6 +69,8 @@ def _updated(answer: type, length: int) -> torch.Tensor:
         "multiply the maps as matrices, with @, and not entry by entry": ("left @ right", "left * right"),
         "add the input: this is a residual update": ("x + self.mix", "self.mix"),
         "the softmax goes over k, which is the last axis of the left map": ("dim=3", "dim=2"),
+        "the softmax goes over k, the last axis, and not over the heads": ("dim=3", "dim=1"),
+        "add to x itself, not to its norm": ("x + self.mix", "z + self.mix"),
         "both maps are made from the normalised input": ("self.norm(x)", "x"),
     },
     _updated,

@@ -245,6 +245,8 @@ def error_shares(distances: np.ndarray, i: np.ndarray, j: np.ndarray) -> tuple[f
 
 def _spoilt(answer: Callable[..., Any], distances: np.ndarray, *settings: float) -> dict[str, Any]:
     d = distances[drawn_pairs(partial(answer, distances, *settings), distances < 8, 24)]
+    if settings[-1] > 12 and (d < 12).all():
+        raise WrongAnswerError("all your wrong pairs are near misses")
     return {
         "the number of contacts": (d < 8).sum(),
         "the number of wrong pairs under the limit": ((d >= 8) & (d < settings[-1])).sum(),
@@ -260,6 +262,7 @@ def _spoilt(answer: Callable[..., Any], distances: np.ndarray, *settings: float)
     {
         "NaN is neither a contact nor a wrong pair": ("(d >= 8) & (d < limit)", "~(d < 8) & ~(d >= limit)"),
         "the wrong pairs must be under the limit": (" & (d < limit)", ""),
+        "use the limit that you are given": ("d < limit", "d < 12"),
         "round to the nearest whole number": ("round(", "int("),
     },
     _spoilt,

@@ -13,6 +13,7 @@ from contactlib.course.exercises.samples import tensor
     },
     {
         "that is the mean loss: raise e to its power": (".exp()", ""),
+        "the loss is minus the log-probability": ("= -log_probabilities", "= log_probabilities"),
         "take the mean over the positions, not the sum": (".mean()", ".sum()"),
         "turn the logits into log-probabilities first": ("torch.log_softmax(logits, dim=1)", "logits"),
     },
@@ -44,6 +45,7 @@ def attention(queries: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
         "add the transpose, and do not halve the sum": ("maps + maps.transpose(1, 2)", "(maps + maps.mT) / 2"),
         "make each map symmetric first": (" + maps.transpose(1, 2)", ""),
         "subtract the average product": ("both - background", "both"),
+        "take the means after adding the transpose": ("both.mean(", "maps.mean("),
     },
 )
 def corrected_maps(maps: torch.Tensor) -> torch.Tensor:
