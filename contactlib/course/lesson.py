@@ -77,7 +77,8 @@ def _check_room() -> None:
     if (box := container_memory()) and box.others > max(_SERVER_BYTES, box.limit - _LESSON_BYTES):
         raise ContactlibError(
             f"other notebooks hold {box.others / 1e9:.1f} of this machine's {box.limit / 1e9:.1f} GB, which leaves too "
-            "little: choose Kernel > Shut Down All Kernels, then Run > Run All Cells. What you have typed stays"
+            "little. Open Running Terminals and Kernels in the left margin, shut down each other kernel by its ×, and "
+            "run this cell again. What you have typed in them stays"
         )
 
 

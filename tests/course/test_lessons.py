@@ -126,7 +126,7 @@ def test_a_lesson_does_not_start_where_other_notebooks_leave_it_no_room(paramete
 
     start_in(2e9, 0.7e9)
     start_in(1e9, 0.2e9)  # a small machine, with nothing to shut down
-    with pytest.raises(cl.ContactlibError, match=r"hold 1\.3 of this machine's 2\.0 GB.*Shut Down"):
+    with pytest.raises(cl.ContactlibError, match=r"hold 1\.3 of this machine's 2\.0 GB.*shut down"):
         start_in(2e9, 1.3e9)
 
 
