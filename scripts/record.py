@@ -26,7 +26,7 @@ from scoring_steps import (
     rows,
     training_chains,
 )
-from training_steps import averaging, depth, features, formulation, genetic, ladder
+from training_steps import RUNGS, averaging, depth, features, formulation, genetic, ladder
 
 from contactlib.io.locations import RECORDED
 
@@ -39,6 +39,7 @@ STEPS: dict[str, Callable[..., Tables]] = {
     for step in steps
 }
 SEEDS = {"depth": 3, "formulation": 3, "ladder": 2}
+BY_MODEL = SOURCES | {"ladder": {*RUNGS}}
 
 
 def main(words: list[str] | None = None) -> None:
@@ -47,11 +48,11 @@ def main(words: list[str] | None = None) -> None:
     parser.add_argument("--work", type=Path, default=Path("runs"))
     parser.add_argument("--seeds", type=int, help=f"how many in all (default: {SEEDS})")
     parser.add_argument("--keep", type=int, default=0, help="how many of the table's seeds not to train again")
-    parser.add_argument("--model", action="append", help=f"in {', '.join(SOURCES)}: renew only its rows (repeatable)")
+    parser.add_argument("--model", action="append", help=f"in {', '.join(BY_MODEL)}: renew only its rows (repeatable)")
     arguments = parser.parse_args(words)
     models = arguments.model or []
     for name, model in product(arguments.steps, models):
-        if model not in SOURCES.get(name, ()):
+        if model not in BY_MODEL.get(name, ()):
             parser.error(f"--model {model} does not apply to {name}")
     for name in arguments.steps:
         command, keep = f"scripts/record.py {name}", arguments.keep if name in SEEDS else 0

@@ -64,10 +64,9 @@ def work_folder(parent: Path) -> Path:
 
 
 def store(path: Path, table: pd.DataFrame, seeds_kept: int = 0, models: Sequence[str] = ()) -> None:
-    """Write a table. Of the old rows, those of the first seeds stay, or those of all but the named models."""
-    if seeds_kept:
-        table = pd.concat([pd.read_csv(path).query(f"run < {SEED + seeds_kept}"), table])
-    if models:
+    """Write a table. Of the old rows, those of the first seeds stay, and those of all but the named models."""
+    if seeds_kept or models:
         old = pd.read_csv(path)
-        table = pd.concat([old[~old["map" if "map" in old else "model"].isin(models)], table])
+        other = ~old["map" if "map" in old else "model"].isin(models) if models else False
+        table = pd.concat([old[other | (old["run"] < SEED + seeds_kept if seeds_kept else False)], table])
     write_text(path, table.to_csv(index=False))

@@ -1,7 +1,7 @@
 """The steps of ``record.py`` that train: the genetic algorithm, and the experiments on the network."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -21,6 +21,8 @@ from contactlib.experiments.ensemble import composition, score_chain, score_vari
 from contactlib.genetic.profile_centres import LabelledChain
 from contactlib.io.locations import WEIGHTS
 from contactlib.prediction.checkpoints import MODEL_FILE, load_checkpoint, save_ensemble
+
+RUNGS = experiments.ladder_arms()
 
 
 def genetic(work: Path) -> Tables:
@@ -92,9 +94,9 @@ def formulation(work: Path, seeds: Sequence[int]) -> Tables:
     yield "formulation", pd.concat([scores, shallow.filter(scores.columns)]), "the corpus"
 
 
-def ladder(work: Path, seeds: Sequence[int]) -> Tables:
+def ladder(work: Path, seeds: Sequence[int], models: Collection[str] = RUNGS) -> Tables:
     """From a small network like the paper's to today's, one idea at a time and at equal cost."""
-    arms, data = experiments.ladder_arms(), experiments.scale_data("standard")
+    arms, data = {name: RUNGS[name] for name in models}, experiments.scale_data("standard")
     yield "ladder", experiment(work, "ladder", arms, data, seeds=seeds), "the corpus"
 
 

@@ -1,6 +1,7 @@
 """`scripts/record.py`, on a copy of the recorded tables."""
 
 import importlib
+import shlex
 import shutil
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def record(tmp_path, small_chains, monkeypatch):
     monkeypatch.setattr(script, "RECORDED", tmp_path)
     for table in RECORDED.glob("*.csv"):
         shutil.copy(table, tmp_path)
-    return lambda words: script.main([*words.split(), "--work", str(tmp_path / "work")])
+    return lambda words: script.main([*shlex.split(words), "--work", str(tmp_path / "work")])
 
 
 def test_one_model_is_renewed_and_the_others_keep_their_rows(record, tmp_path, small_chains):
@@ -40,7 +41,20 @@ def test_seeds_are_added_to_those_that_are_kept(record, tmp_path, monkeypatch):
     assert new.query("run >= 2")[["id", "run"]].to_numpy().tolist() == [["new", 2], ["new", 3]]
 
 
-@pytest.mark.parametrize("step", ["ladder", "folding", "case_studies"])
+def test_one_rung_gains_a_seed_and_the_others_lose_none(record, tmp_path, monkeypatch):
+    def trained(work, name, arms, data, seeds):
+        return pd.DataFrame({"model": arm, "run": seed} for seed in seeds for arm in arms)
+
+    monkeypatch.setattr("training_steps.experiments.scale_data", lambda scale: None)
+    monkeypatch.setattr("training_steps.experiment", trained)
+    for rung in ("triangle blocks", "distance classes", "triangle blocks"):
+        record(f"ladder --keep 8 --seeds 9 --model '{rung}'")
+    old, new = (pd.read_csv(folder / "ladder.csv") for folder in (RECORDED, tmp_path))
+    pd.testing.assert_frame_equal(old, new.query("run < 8"), check_dtype=False)
+    assert list(new.query("run == 8").model) == ["distance classes", "triangle blocks"]
+
+
+@pytest.mark.parametrize("step", ["depth", "ladder", "folding", "case_studies"])
 def test_a_step_without_rows_for_the_model_is_refused(step, record, capsys):
     with pytest.raises(SystemExit):
         record(f"accuracy {step} --model mi")
