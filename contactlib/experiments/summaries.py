@@ -28,7 +28,7 @@ def compare(scores: pd.DataFrame, measure: str = "long L") -> pd.DataFrame:
     Each resample draws the proteins, which are the same for all models, and then each model's runs, if it has several.
     A protein that a model lacks counts as 0, and as ``missing``. Of a learning curve, the end counts.
     """
-    scores = held_out(scores[scores.trained == 1] if "trained" in scores else scores)
+    scores = held_out(scores[scores.trained.fillna(1) == 1] if "trained" in scores else scores)
     if scores.duplicated([name for name in ("id", "model", "run") if name in scores]).any():
         raise ContactlibError("a protein has two rows for one model: give each model its own name")
     ids, random = scores.id.unique(), np.random.default_rng(0)

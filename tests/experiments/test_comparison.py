@@ -62,3 +62,11 @@ def test_each_rung_of_the_ladder_keeps_what_the_last_added(data):
     assert len(changed) == len(set(changed)) and all(low != high for low, high in pairwise(shapes))
     top = {"triangles": rungs["triangle blocks"].changed(epochs=1)}
     assert len(run_arms(top, data, progress=False)) == len(data.validation)
+
+
+def test_a_packaged_model_is_compared_beside_trained_arms():
+    ids = ["a", "b", "c"]
+    curve = [pd.DataFrame({"id": ids, "model": "arm", "run": 2, "trained": x, "long L": x / 2}) for x in (0.5, 1)]
+    packaged = pd.DataFrame({"id": ids, "model": "shallow", "long L": 0.25})  # as from `benchmark`
+    table = cl.compare(pd.concat([*curve, packaged]))
+    assert table.loc["shallow"].to_dict() == pytest.approx({"long L": 0.25, "gain": -0.25, "low": -0.25, "high": -0.25})
