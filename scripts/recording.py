@@ -67,6 +67,10 @@ def store(path: Path, table: pd.DataFrame, seeds_kept: int = 0, models: Sequence
     """Write a table. Of the old rows, those of the first seeds stay, and those of all but the named models."""
     if seeds_kept or models:
         old = pd.read_csv(path)
-        other = ~old["map" if "map" in old else "model"].isin(models) if models else False
-        table = pd.concat([old[other | (old["run"] < SEED + seeds_kept if seeds_kept else False)], table])
+        renewed = pd.Series(True, old.index)
+        if seeds_kept:
+            renewed &= old["run"] >= SEED + seeds_kept
+        if models:
+            renewed &= old["map" if "map" in old else "model"].isin(models)
+        table = pd.concat([old[~renewed], table])
     write_text(path, table.to_csv(index=False))
