@@ -5,24 +5,24 @@ import os
 import time
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from itertools import product
 from typing import NamedTuple
 
 import psutil
 
-_CGROUPS, _OWN_CGROUP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+from contactlib.io.cgroups import groups
+
+_QUOTA_FILES = (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"])  # in each version of cgroups
 _SHORTEST, _LONGEST = 0.1, 10  # seconds over which the load is measured; the system counts in hundredths
 
 
 @cache
 def quota() -> float:
     """The cores' worth of time that a container (Binder) or a service (JupyterHub) is allowed."""
-    own = Path(_OWN_CGROUP.read_text().rpartition("::/")[2].strip() if _OWN_CGROUP.exists() else "")
-    sources = [[group / "cpu.max"] for group in (own, *own.parents)]
     limits = [math.inf]
-    for files in (*sources, [Path("cpu/cpu.cfs_quota_us"), Path("cpu/cpu.cfs_period_us")]):
+    for group, files in product(groups("cpu"), _QUOTA_FILES):
         with suppress(OSError, ValueError):  # no such file, or "max"
-            allowed, period = map(int, " ".join((_CGROUPS / file).read_text() for file in files).split())
+            allowed, period = map(int, " ".join((group / file).read_text() for file in files).split())
             limits += [allowed / period] * (allowed > 0)
     return min(limits)
 

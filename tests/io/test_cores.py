@@ -5,26 +5,24 @@ import pytest
 
 from contactlib.io import cores
 
-V1 = {"cpu/cpu.cfs_period_us": "100000\n"}
+V1 = {"own": "2:cpu,cpuacct:/docker/1", "cpu/cpu.cfs_period_us": "100000"}
 
 
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
         ({}, math.inf),
-        ({"cpu.max": "max 100000\n"}, math.inf),
-        ({"cpu.max": "150000 100000\n"}, 1.5),
-        ({"own": "0::/users/ada\n", "users/ada/cpu.max": "400000 100000\n", "users/cpu.max": "200000 100000\n"}, 2),
-        ({"own": "2:cpu:/docker/1\n", "cpu/cpu.cfs_quota_us": "50000\n", **V1}, 0.5),
-        ({"cpu/cpu.cfs_quota_us": "-1\n", **V1}, math.inf),
+        ({"own": "0::/", "cpu.max": "max 100000"}, math.inf),
+        ({"own": "0::/", "cpu.max": "150000 100000"}, 1.5),
+        ({"own": "0::/users/ada", "users/ada/cpu.max": "400000 100000", "users/cpu.max": "200000 100000"}, 2),
+        ({"cpu/cpu.cfs_quota_us": "50000", **V1}, 0.5),
+        ({"cpu/docker/cpu.cfs_quota_us": "50000", "cpu/docker/cpu.cfs_period_us": "25000", **V1}, 2),
+        ({"cpu/cpu.cfs_quota_us": "-1", **V1}, math.inf),
     ],
 )
-def test_the_quota_is_the_tightest_above_this_process(files, expected, tmp_path, monkeypatch):
+def test_the_quota_is_the_tightest_above_this_process(files, expected, cgroup):
     for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    monkeypatch.setattr(cores, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(cores, "_OWN_CGROUP", tmp_path / "own")
+        cgroup(name, text)
     assert cores.quota.__wrapped__() == expected
 
 

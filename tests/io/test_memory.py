@@ -10,11 +10,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has 
 GB = 10**9
 
 
-@pytest.fixture
-def cgroup(tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
-    (tmp_path / "memory").mkdir()
-    return lambda name, text: (tmp_path / name).write_text(f"{text}\n")
+@pytest.fixture(autouse=True)
+def membership(cgroup):
+    cgroup("own", "4:memory:/users/ada\n1:cpu:/other\n0::/users/ada")
 
 
 @pytest.mark.parametrize(
@@ -39,3 +37,15 @@ def test_without_statistics_only_this_process_counts(cgroup):
 def test_no_limit(cgroup):
     cgroup("memory.max", "max")
     assert memory.container_memory() is None
+
+
+@pytest.mark.parametrize(
+    ("tree", "limit", "line"), [("", "memory.max", "anon"), ("memory/", "memory.limit_in_bytes", "total_rss")]
+)
+@pytest.mark.parametrize(("all_hold", "room"), [(50 * GB, 2_000), (99 * GB - 1_000, 1_000)])
+def test_a_user_has_what_the_fullest_group_above_them_leaves(cgroup, tree, limit, line, all_hold, room):
+    groups = {"users/ada": (49 * GB + 2_000, 49 * GB), "users": (99 * GB, all_hold), "other": (1, 1)}
+    for group, (allowed, held) in groups.items():
+        cgroup(f"{tree}{group}/{limit}", allowed)
+        cgroup(f"{tree}{group}/memory.stat", f"{line} {held}")
+    assert memory.free_memory() == room
