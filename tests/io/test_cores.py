@@ -14,6 +14,8 @@ V1 = {"own": "2:cpu,cpuacct:/docker/1", "cpu/cpu.cfs_period_us": "100000"}
         ({}, math.inf),
         ({"own": "0::/", "cpu.max": "max 100000"}, math.inf),
         ({"own": "0::/", "cpu.max": "150000 100000"}, 1.5),
+        ({"cpu.max": "150000 100000"}, 1.5),
+        ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 0.5),
         ({"own": "0::/users/ada", "users/ada/cpu.max": "400000 100000", "users/cpu.max": "200000 100000"}, 2),
         ({"cpu/cpu.cfs_quota_us": "50000", **V1}, 0.5),
         ({"cpu/docker/cpu.cfs_quota_us": "50000", "cpu/docker/cpu.cfs_period_us": "25000", **V1}, 2),
