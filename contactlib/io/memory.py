@@ -26,10 +26,10 @@ class Container(NamedTuple):
 
 def container_memory() -> Container | None:
     """Under the limit that leaves the least room. None where no limit can be read."""
-    found = []
+    found, used = [], psutil.Process().memory_info()
     for group, (name, line) in product(groups("memory"), _VERSIONS.items()):
         if (path := group / name).exists() and (limit := path.read_text().strip()).isdigit():
-            used, statistics = psutil.Process().memory_info(), path.with_name("memory.stat")
+            statistics = path.with_name("memory.stat")
             words = statistics.read_text().split() if statistics.exists() else []  # some sandboxes keep none
             held, own = dict(zip(words[::2], words[1::2], strict=True)).get(line, 0), used.rss - used.shared
             found.append(Container(int(limit), own, max(int(held) - own, 0)))
